@@ -1,0 +1,145 @@
+"""What a release stored opens whole, and means what it meant."""
+
+import pytest
+
+from netmend.handlers import gcp
+from netmend.sandbox.estate import SSL_POLICY
+from netmend.sandbox.states import resource
+from tests.kinds.test_network_acl import Acls
+from tests.world import group_resource, outcomes, vpc_rule_resource
+
+ANYONE, OFFICE = "0.0.0.0/0", "10.0.0.0/8"
+
+
+@pytest.fixture(params=["as it was left", "after a sweep"])
+def stored(request, world, stored):
+    if request.param == "after a sweep":
+        assert world.backfill(scheduled=True)["errors"] == []
+        world.forget()
+    return stored
+
+
+def repair(world, target):
+    return outcomes(world.backfill(targets=[target])["findings"])
+
+
+def holds_on(found, *targets):
+    return sorted(
+        (each["target"], each["item"], each["reason"]) for each in found if each["target"] in targets
+    )
+
+
+def test_status_shows_the_same_pauses_holds_and_hand_backs(world, stored):
+    then, now = stored.load("answers.json")["status"], world.json("status").json
+    held = {each["target"] for each in then["holds"]}
+
+    assert (now["pauses"], now["hand_backs"]) == (then["pauses"], then["hand_backs"])
+    assert holds_on(now["holds"], *held) == holds_on(then["holds"], *held)
+
+
+def test_the_journal_has_every_finding(world, stored):
+    then = [
+        each for each in stored.load("answers.json")["log"]["findings"] if each["reason"] != "unconfirmed"
+    ]
+
+    now = [{key: each[key] for key in then[0]} for each in world.json("log").findings]
+
+    assert [each for each in then if each not in now] == []
+
+
+def test_a_repair_can_still_be_undone(world, stored):
+    assert world.cli("undo", stored["entry repair"], "--yes").status == 0
+
+    [acl] = world.person.describe_network_acls(NetworkAclIds=[stored["private"]])["NetworkAcls"]
+    assert [each["RuleAction"] for each in acl["Entries"] if each["RuleNumber"] == 100] == ["allow"]
+
+
+def test_a_former_claim_still_keeps_its_rule_from_removal(world, stored):
+    repair(world, stored["former"])
+
+    assert world.ports(stored["former"]) == [22, 443]
+
+
+def test_an_absorbed_rule_is_not_widened_again(world, stored):
+    world.edit(stored["absorbed"], stored["absorbed rule"], 22, OFFICE)
+
+    assert repair(world, stored["absorbed"]) == [("changed", "held", "absorbed")]
+    assert world.rule(stored["absorbed"], 22)["CidrIpv4"] == OFFICE
+
+
+def test_an_absorbed_move_is_not_made_again(world, stored):
+    acls = Acls(world)
+    acls.move(stored["subnet"], stored["private"])
+
+    assert repair(world, stored["public"]) == [("changed", "held", "absorbed")]
+    assert acls.of(stored["subnet"]) == stored["private"]
+
+
+def test_drift_that_the_release_repaired_does_not_come_back_through_a_late_refresh(world, stored):
+    group, rule = stored["reverted"], stored["reverted rule"]
+    world.write_state(
+        group_resource(group), vpc_rule_resource(group, rule, 22, source=ANYONE), name="reverted"
+    )
+    world.wait(3600)
+
+    assert repair(world, group) == [("changed", "held", "absorbed")]
+    assert world.rule(group, 22)["CidrIpv4"] == OFFICE
+
+
+def test_nor_does_a_google_field(world, stored):
+    fields = {"project": "acme", "region": "us-central1", "name": "modern", "profile": "MODERN"}
+    lowered = resource("google_compute_region_ssl_policy.modern", min_tls_version="TLS_1_0", **fields)
+    world.handle(world.write_state(lowered, name="google"))
+    world.wait(3600)
+
+    assert outcomes(gcp.backfill("POST", b"{}")[0]["findings"]) == [("changed", "held", "absorbed")]
+    assert world.google.get(SSL_POLICY)["minTlsVersion"] == "TLS_1_2"
+
+
+@pytest.mark.parametrize(("name", "port"), [("inline", 8443), ("selected", 443)])
+def test_what_was_protected_still_is(world, stored, name, port):
+    world.close(stored[name], port)
+
+    assert repair(world, stored[name]) == [("missing", "repaired", None)]
+    assert port in world.ports(stored[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"), [("paused", "paused"), ("undone", "undone"), ("repeated", "repeat_limit")]
+)
+def test_a_hold_stands_until_resume(world, stored, name, reason):
+    assert repair(world, stored[name]) == [("missing", "held", reason)]
+    assert world.ports(stored[name]) == []
+
+    world.cli("resume", stored[name])
+    repair(world, stored[name])
+
+    assert world.ports(stored[name]) == [22]
+
+
+def test_a_dead_workers_write_is_confirmed_once_its_lease_has_expired(world, stored):
+    world.wait(301)
+
+    assert repair(world, stored["pending"]) == [("missing", "repaired", None)]
+    assert outcomes(world.json("log", "--target", stored["pending"]).findings) == [
+        ("missing", "repaired", None)
+    ]
+    assert world.writes() == []
+
+
+def test_a_vanished_policy_is_not_told_of_again(world, stored):
+    event = world.aws.object_event("acme", "states/google.tfstate")
+
+    assert [each for each in world.handle(event)["findings"] if each["reason"] == "vanished"] == []
+    assert ("missing", "reported", "vanished") in outcomes(world.json("check").findings)
+
+
+def test_messages_that_were_in_the_queue_are_handled_with_their_actors(world, stored):
+    world.close(stored["inline"], 443)
+    second_read, *others = stored.load("queue.json")
+
+    [finding] = world.handle(second_read)["findings"]
+
+    assert (finding["outcome"], finding["actor"]) == ("repaired", "arn:aws:iam::123456789012:role/developer")
+    assert world.handle_batch(others) == []
+    assert world.ports(stored["former"]) == [22, 443]

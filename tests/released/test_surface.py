@@ -1,0 +1,11 @@
+"""A program written against a release keeps working."""
+
+from tests.released import surface
+
+
+def test_no_command_flag_or_key_of_a_release_has_gone(world, release):
+    today = surface.of(world)
+
+    gone = {part: sorted({*names} - {*today[part]}) for part, names in release.load("surface.json").items()}
+
+    assert {part: names for part, names in gone.items() if names} == {}
