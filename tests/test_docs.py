@@ -9,12 +9,12 @@ import pytest
 from netmend.cli.main import app
 from netmend.config import Config, Ignore, parse_config
 from netmend.kinds.registry import KINDS
-from netmend.model.changes import Reason
+from netmend.model.changes import CommonReason
 from netmend.model.findings import Finding
 
 ROOT = Path(__file__).parents[1]
 NAMES = {
-    "on-call": get_args(Reason),
+    "on-call": [*get_args(CommonReason), *(reason for kind in KINDS.values() for reason in kind.reasons)],
     "kinds": [name for kind in KINDS.values() for name in (kind.name, *kind.terraform)],
     "config": [name for name in (*Config.__struct_fields__, *Ignore.__struct_fields__) if name != "version"],
     "cli": [*(each.callback.__name__ for each in app.registered_commands), *Finding.__struct_fields__],

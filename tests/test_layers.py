@@ -16,9 +16,11 @@ LAYERS = [
     "config",
     "clouds",
     "kinds",
+    "records",
     "declared",
     "events",
     "engine",
+    "operations",
     "handlers",
     "sandbox",
     "cli",
@@ -49,6 +51,20 @@ def test_a_layer_imports_only_earlier_ones(layer):
 
 
 def test_the_engine_names_no_kind():
-    source = "".join(file.read_text() for file in (PACKAGE / "engine").glob("*.py"))
+    source = "".join(file.read_text() for file in (PACKAGE / "engine").rglob("*.py"))
 
     assert [name for name in KINDS if f"kinds.{name}" in source or f'"{name}"' in source] == []
+
+
+def test_deciding_is_pure():
+    does_io = ("netmend.clouds", "netmend.declared.catalog", "netmend.engine.repair", "time", "os")
+
+    assert [name for name in imports_of("engine/decide") if name.startswith(does_io)] == []
+
+
+def test_a_stage_imports_no_later_one():
+    stages = ["locate", "observe", "decide", "repair", "report", "reconcile"]
+
+    for position, stage in enumerate(stages):
+        later = tuple(f"netmend.engine.{each}" for each in stages[position + 1 :])
+        assert [name for name in imports_of(f"engine/{stage}") if name.startswith(later)] == []

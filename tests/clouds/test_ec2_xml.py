@@ -56,3 +56,11 @@ def test_a_truncated_answer_is_left_for_botocore_to_refuse(world):
     ec2_xml.parse(operation, answer, parsed)
 
     assert (answer["body"], parsed) == (body, {})
+
+
+def test_botocore_calls_the_hook_and_returns_what_it_parsed(world, monkeypatch):
+    monkeypatch.setattr(ec2_xml, "_reader", lambda shape: lambda root: {"SecurityGroupRules": ["ours"]})
+
+    answer = Aws().ec2(Place(world.aws.account, "us-east-1")).call("describe_security_group_rules")
+
+    assert answer["SecurityGroupRules"] == ["ours"]

@@ -119,7 +119,7 @@ def test_a_refresh_that_loses_a_race_keeps_the_winners_history(world, teams):
     [
         (lambda body: body[:-20], "damaged"),
         (lambda body: body.replace(b'"from_port":443', b'"from_port":[]'), "damaged"),
-        (lambda body: json.dumps(json.loads(body) | {"version": 2}).encode(), "Upgrade netmend"),
+        (lambda body: json.dumps(json.loads(body) | {"version": 99}).encode(), "Upgrade netmend"),
     ],
     ids=["truncated", "one entry", "newer"],
 )

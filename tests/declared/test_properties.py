@@ -8,15 +8,16 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from netmend.config import Config
-from netmend.declared import digest
+from netmend.declared import revision
 from netmend.declared.declarations import read_declaration
 from netmend.declared.snapshot import Snapshot
 from netmend.declared.state import read_state
 from netmend.kinds.network_acl.model import Attachment, Entry, LiveAcl
 from netmend.kinds.registry import KINDS
 from netmend.kinds.security_group.model import Rule
-from netmend.model.items import Image, Live
+from netmend.model.items import Described, Live
 from netmend.model.targets import ANYWHERE, Target
+from netmend.records import digest
 from netmend.sandbox.states import resource, state
 
 GROUP, ACL = Target("security_group", "sg-1", ANYWHERE), Target("network_acl", "acl-1", ANYWHERE)
@@ -102,23 +103,24 @@ def snapshot_of(*batches):
             name: (read_declaration if name.endswith(".yaml") else read_state)(body, name).statements
             for name, body in batch.items()
         }
-        records = {**current.sources, **dict.fromkeys(batch, digest.Source("etag", digest.READER))}
-        current, _ = digest.revise(current, records, readings, now=1)
+        records = {**current.sources, **dict.fromkeys(batch, digest.Source("etag", ""))}
+        current, _ = revision.revise(current, records, readings, now=1)
     return Snapshot(current, CONFIG)
 
 
-def live_of(target, images):
-    return Live(images) if target == GROUP else LiveAcl(images, default_acl="acl-0")
+def live_of(target, present):
+    return Live(present) if target == GROUP else LiveAcl(present, default_acl="acl-0")
 
 
 def with_ids(items):
     return [
-        Image(item, f"sgr-{number}" if isinstance(item, Rule) else "") for number, item in enumerate(items)
+        Described(item, f"sgr-{number}" if isinstance(item, Rule) else "")
+        for number, item in enumerate(items)
     ]
 
 
-def plan(snapshot, target, images):
-    return KINDS[target.kind].compare(snapshot.declared(target), live_of(target, images), CONFIG)
+def plan(snapshot, target, present):
+    return KINDS[target.kind].compare(snapshot.declared(target), live_of(target, present), CONFIG)
 
 
 attachment = st.builds(Attachment, one_of("subnet-1", "subnet-2"), one_of("acl-1", "acl-2"))
@@ -158,20 +160,20 @@ def test_the_grouping_of_blocks_and_the_spelling_of_values_change_nothing(declar
     assert {each.key for each in plans[0] if each.concerns_access} == set(map(str, {*declared} ^ {*live}))
 
 
-def carried_out(target, images, changes):
-    """The images after the plan, and whether all of it could be put in a safe order."""
+def carried_out(target, present, changes):
+    """The present after the plan, and whether all of it could be put in a safe order."""
     free, kept = [each for each in changes if not each.kept], [each for each in changes if each.kept]
-    steps = KINDS[target.kind].arrange(target, live_of(target, images), free, kept) if free else []
-    images, ids, made = list(images), count(), set()
+    steps = KINDS[target.kind].arrange(target, live_of(target, present), free, kept) if free else []
+    present, ids, made = list(present), count(), set()
     for step in steps:
         if not step.hold and step.needs <= made:
             for change in step.changes:
                 if change.before:
-                    images.remove(change.before)
+                    present.remove(change.before)
                 if change.after:
-                    images.append(replace(change.after, id=change.after.id or f"new-{next(ids)}"))
+                    present.append(replace(change.after, id=change.after.id or f"new-{next(ids)}"))
                 made.add(change.key)
-    return images, {each.key for each in free} - made
+    return present, {each.key for each in free} - made
 
 
 @settings(max_examples=50)

@@ -100,7 +100,7 @@ def test_no_cloud_is_written_while_the_store_fails(world, web, action, record):
 
 
 @pytest.mark.parametrize(
-    "body", [b"{", b'{"version": 1, "pauses": 1, "lease": 1, "sources": 1}', b'{"version": 2}']
+    "body", [b"{", b'{"version": 1, "pauses": 1, "lease": 1, "sources": 1}', b'{"version": 99}']
 )
 @pytest.mark.parametrize("record", ["controls.json", "digest.json", "targets/{}.json"])
 def test_a_damaged_or_newer_record_is_named_and_never_overwritten(world, web, record, body):
@@ -122,8 +122,10 @@ def test_every_stored_record_carries_its_format(world, web):
 
     keys = [each["Key"] for each in world.s3.list_objects_v2(Bucket=BUCKET, Prefix="store/")["Contents"]]
 
-    assert {key.split("/")[1] for key in keys} == {"controls.json", "digest.json", "journal", "targets"}
-    assert {json.load(world.s3.get_object(Bucket=BUCKET, Key=key)["Body"])["version"] for key in keys} == {1}
+    assert {
+        (key.split("/")[1], json.load(world.s3.get_object(Bucket=BUCKET, Key=key)["Body"])["version"])
+        for key in keys
+    } == {("controls.json", 1), ("digest.json", 2), ("journal", 1), ("targets", 2)}
 
 
 @pytest.mark.parametrize("is_written", [False, True])

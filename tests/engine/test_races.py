@@ -81,3 +81,19 @@ def test_break_glass_pauses_a_target_whose_state_could_not_yet_be_read(world):
     world.write_state(rule_resource(group, 22))
 
     assert outcomes(world.backfill()["findings"]) == [("missing", "held", "paused")]
+
+
+def test_an_edit_counts_as_a_repair_though_its_tags_could_not_be_set(world):
+    group = world.group()
+    rule = world.open(group, 22)
+    world.configure(limits={"repeats_per_hour": 1})
+    world.write_state(rule_resource(group, 22, security_group_rule_id=rule))
+    world.forget()
+    world.edit(group, rule, 22, "0.0.0.0/0")
+    world.aws.fail("CreateTags", "InvalidSecurityGroupRuleId.NotFound")
+    world.aws.before("CreateTags", lambda: world.edit(group, rule, 22, "0.0.0.0/0"))
+    world.deliver()
+    world.wait(61)
+
+    assert ("changed", "held", "repeat_limit") in outcomes(world.backfill()["findings"])
+    assert world.writes().count("ModifySecurityGroupRules") == 1

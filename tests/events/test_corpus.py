@@ -63,12 +63,12 @@ def test_audit_log_entries(corpus):
 
 def test_every_real_change_of_an_item_names_that_item(corpus):
     files = [each for each in (corpus / "cloudtrail").glob("*.json") if each.stem in CLOUDTRAIL]
-    names = {each.stem: requests_in(json.loads(each.read_text()))[0].pointers[0].names for each in files}
+    names = {each.stem: requests_in(json.loads(each.read_text()))[0].pointers[0].touched for each in files}
 
-    assert {name for name, some in names.items() if not some} == {
+    assert {name for name, some in names.items() if some.has_unnamed} == {
         each for each in names if each.startswith("Delete")
     }
     assert (
         "egress all traffic to 0.0.0.0/0"
-        in names["AuthorizeSecurityGroupEgress.terraform-2026-all-protocols"]
+        in names["AuthorizeSecurityGroupEgress.terraform-2026-all-protocols"].keys
     )

@@ -159,4 +159,4 @@ def test_no_record_puts_a_wildcard_in_a_target_or_raises_anything_but_a_complain
     except InvalidInput:
         assert not isinstance(identity, dict)
     else:
-        assert all("*" not in each or each.startswith("named ") for each in ids)
+        assert all("*" not in each for each in ids)

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from netmend.engine import locate
+from netmend.engine.locate import targets
 from netmend.errors import InvalidInput
 from tests.world import BUCKET, group_resource, outcomes, rule_resource
 
@@ -15,15 +15,15 @@ def logged(capsys):
 def test_a_malformed_record_fails_alone(world, web):
     world.close(web, 22)
     [event] = world.aws.take_events()
-    broken = ["{", "null", {"hello": 1}, {**event, "detail": {}}, {"netmend": 2}]
+    broken = ["{", "null", {"hello": 1}, {**event, "detail": {}}, {"netmend": 99}]
 
     assert world.handle_batch([*broken, event]) == [0, 1, 2, 3, 4]
     assert world.ports(web) == [22, 443]
 
 
 def test_an_event_that_trips_a_fault_in_netmend_fails_alone_and_is_counted(world, web, monkeypatch, capsys):
-    other, add = world.group(80), locate.Locator._add
-    monkeypatch.setattr(locate.Locator, "_add", lambda *given: 1 / 0 if given[2].id == other else add(*given))
+    other, find = world.group(80), targets._one
+    monkeypatch.setattr(targets, "_one", lambda *given: 1 / 0 if given[3].id == other else find(*given))
     poison = world.aws.take_events()[-1]
     world.close(web, 22)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from netmend.kinds.network_acl.model import Entry, LiveAcl
 from netmend.kinds.network_acl.order import arrange
 from netmend.model.changes import Change
-from netmend.model.items import Image
+from netmend.model.items import Described
 from netmend.model.targets import Place, Target
 
 TRAFFIC = [
@@ -62,14 +62,14 @@ def passes(acl, packet):
 
 
 def changes_between(start, goal):
-    images = ((start.get(number), goal.get(number)) for number in sorted(start | goal))
+    present = ((start.get(number), goal.get(number)) for number in sorted(start | goal))
     return [
         Change(
             "changed" if old and new else "missing" if new else "undeclared",
-            old and Image(old),
-            new and Image(new),
+            old and Described(old),
+            new and Described(new),
         )
-        for old, new in images
+        for old, new in present
         if old != new
     ]
 
@@ -90,7 +90,7 @@ def is_safe(start, goal, changes):
 
 
 def steps_for(start, changes):
-    live = LiveAcl([Image(entry) for entry in start.values()])
+    live = LiveAcl([Described(entry) for entry in start.values()])
     return arrange(Target("network_acl", "acl-1", Place()), live, changes, [])
 
 

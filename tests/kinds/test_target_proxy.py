@@ -1,6 +1,7 @@
 import pytest
 
 from netmend.errors import TryAgain
+from netmend.sandbox.estate import PROXY
 from netmend.sandbox.states import resource
 from tests.world import outcomes
 
@@ -174,3 +175,15 @@ def test_a_change_that_terraform_makes_a_second_time_settles_again(world):
         world.google.change(proxy, sslPolicy=original["sslPolicy"])
         world.deliver()
         world.wait(600)
+
+
+def test_netmends_own_calls_are_marked_as_its_own_also_when_they_send_a_null(world):
+    world.estate()
+    world.write_yaml(target_https_proxies={PROXY: {"server_tls_policy": None}})
+    world.google.change(PROXY, sslPolicy=None)
+    world.forget()
+
+    world.cli("apply", "--yes")
+
+    agents = [each["protoPayload"]["requestMetadata"] for each in world.google.take_events()]
+    assert [each["callerSuppliedUserAgent"] for each in agents] == ["netmend"] * 4

@@ -1,5 +1,7 @@
 """What a release stored opens whole, and means what it meant."""
 
+import json
+
 import pytest
 
 from netmend.handlers import gcp
@@ -143,3 +145,21 @@ def test_messages_that_were_in_the_queue_are_handled_with_their_actors(world, st
     assert (finding["outcome"], finding["actor"]) == ("repaired", "arn:aws:iam::123456789012:role/developer")
     assert world.handle_batch(others) == []
     assert world.ports(stored["former"]) == [22, 443]
+
+
+def test_looking_and_pausing_leave_the_store_to_the_releases_functions(world, release):
+    release.restore(world)
+    world.close(release["inline"], 443)
+    world.write_state(name="new")
+
+    for command in (["check"], ["plan"], ["log"], ["status"], ["pause", "--all"]):
+        assert world.json(*command).json["errors"] == []
+
+    keys = [each["Key"] for each in world.s3.list_objects_v2(Bucket="acme", Prefix="store/")["Contents"]]
+    now = {key: world.s3.get_object(Bucket="acme", Key=key)["Body"].read() for key in keys}
+    then = release.objects("store")
+    assert (
+        json.loads(now.pop("store/controls.json")).keys()
+        == json.loads(then.pop("store/controls.json")).keys()
+    )
+    assert now == then

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from typing import NamedTuple
 
-from netmend.declared import digest
+from netmend.records import digest
 from tests.simulation.bucket import STORE
 from tests.simulation.facts import Placement
 from tests.simulation.states import State, parent_address

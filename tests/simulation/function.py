@@ -7,10 +7,11 @@ import msgspec
 
 from netmend.clouds import queue
 from netmend.clouds.store import Store
-from netmend.engine.reconcile import reconcile
-from netmend.engine.run import Options, Run
-from netmend.engine.scope import Scope, pointers_in
+from netmend.engine.locate.scope import Scope
+from netmend.engine.mandate import Mandate
+from netmend.engine.reconcile import Engine
 from netmend.errors import NetmendError
+from netmend.events import messages
 from netmend.events.envelopes import requests_in
 from netmend.model.targets import Request
 from tests.simulation.bucket import STORE
@@ -72,20 +73,15 @@ class Function:
     def _handle(self, process, store, batch):
         """Gives the messages that are to be delivered again."""
         world = self._world
-        options = Options(
-            writes=True,
-            saving="always",
-            reaches=["aws"],
-            notifies=True,
-            has_queue=True,
-            is_out_of_time=lambda: process.now() > process.deadline - SPARE_SECONDS,
+        mandate = Mandate.for_function(world.config.mode, "aws", has_queue=True)
+        engine = Engine(
+            process, store, world.config, mandate, lambda: process.now() > process.deadline - SPARE_SECONDS
         )
-        run = Run(process, world.config, store, options)
-        asked = [_requests(run, message) for message in batch]
+        asked = [_requests(engine, message) for message in batch]
         requests = [each for some in asked for each in some]
         for request in requests:
             world.scheduler.note(process, "takes", _Shown(request))
-        result = reconcile(run, requests)
+        result = engine.reconcile(requests)
         world.referee.note_result(process, requests, result)
         if result.follow_ups:
             process.call(partial(self._queue, result.follow_ups), "queues its follow-ups")
@@ -95,15 +91,15 @@ class Function:
         # A delay is only a minimum. Rounding it up makes workers start together, and a seed cheaper.
         now, tick = self._world.scheduler.now, self._world.settings.queue_tick
         for request, delay in follow_ups:
-            body = msgspec.json.encode(queue.Message(queue.FORMAT, request))
+            body = messages.body_of(request)
             self.send(
                 msgspec.json.decode(body), ceil((now + min(delay, queue.MAX_DELAY)) / tick) * tick - now
             )
 
 
-def _requests(run, message):
+def _requests(engine, message):
     if message is SCHEDULE:
-        return [Request("sweep", tuple(pointers_in(run, Scope())), hops=1)]
+        return [Request("sweep", engine.expand(Scope()).pointers, hops=1)]
     return requests_in(message)
 
 
@@ -116,5 +112,8 @@ class _Shown:
     def __str__(self):
         request = self._request
         actor = f" by {request.actor.identity.rpartition('/')[2]}" if request.actor else ""
-        pointers = (f"{each.id} {sorted(each.names) or ''}".strip() for each in request.pointers)
+        pointers = (
+            f"{each.id} {sorted(each.touched.keys | each.touched.ids) or ''}".strip()
+            for each in request.pointers
+        )
         return f"{request.cause}{actor}: {request.source}{', '.join(pointers)}"

@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from netmend.clouds.store import Revision, Store
 from netmend.declared import grading
-from netmend.engine import break_glass, examine, guards, journal, observe
-from netmend.engine.controls import Controls
-from netmend.engine.ledger import Ledger
+from netmend.engine import break_glass, observe
+from netmend.engine.decide import guards
+from netmend.engine.repair import pending
 from netmend.model.claims import Graded
+from netmend.records import journal
+from netmend.records.ledger import Ledger
 from tests.simulation.violation import APPLY, CLAIM, CONVERGENCE, JOURNAL, LEASE, LIMIT, PAUSE, REST, SETTLE
 
 
@@ -50,12 +52,12 @@ def _ignoring_rivals(claims, decide=grading._decide):
     return replace(decide(claims), rival=None)
 
 
-def _locks_only(run, observations, confirm=observe.confirm):
+def _locks_only(clouds, catalog, observations, confirm=observe.confirm):
     """It waits for locks, but judges by the sources as they were before the read."""
     declared = {each.target: each.snapshot for each in observations}
     return [
         each if each.locks else replace(each, snapshot=declared[each.target])
-        for each in confirm(run, observations)
+        for each in confirm(clouds, catalog, observations)
     ]
 
 
@@ -69,8 +71,8 @@ MUTANTS = {
     "guard_failures": Mutant(_without("guard_failures"), REST, 24),
     "guard_repeats": Mutant(_without("guard_repeats"), LIMIT, 3),
     "guard_rate": Mutant(_without("guard_rate"), LIMIT, 15),
-    "break glass": Mutant(_swap(break_glass, "pause_targets", lambda *_: Controls()), PAUSE, 7),
-    "confirm": Mutant(_swap(observe, "confirm", lambda run, observations: observations), APPLY, 8),
+    "break glass": Mutant(_swap(break_glass, "pauses_for", lambda *_: []), PAUSE, 7),
+    "confirm": Mutant(_swap(observe, "confirm", lambda *given: given[-1]), APPLY, 8),
     "source check": Mutant(_swap(observe, "confirm", _locks_only), APPLY, 5),
     "lease": Mutant(_swap(Ledger, "is_leased", lambda *_: False), LEASE, 6),
     "lease expiry": Mutant(
@@ -78,7 +80,7 @@ MUTANTS = {
     ),
     "journal": Mutant(_swap(Store, "write", _journal_only_afterwards), JOURNAL, 0),
     "crash recovery": Mutant(
-        _swap(examine, "_close_earlier", lambda run, seen, taken, lease: (replace(taken, pending=()), set())),
+        _swap(pending, "revisit", lambda *_: None),
         LIMIT,
         512,
     ),

@@ -4,10 +4,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from netmend.clouds.store import Store
-from netmend.engine import journal, steering
-from netmend.engine.run import Options, Run
-from netmend.engine.undo import undo
+from netmend.declared.catalog import Catalog
+from netmend.engine.repair.undo import undo
 from netmend.errors import NetmendError
+from netmend.operations import pauses
+from netmend.records import journal
 from tests.simulation.bucket import STORE
 from tests.simulation.facts import Rule
 from tests.simulation.network import Refused
@@ -84,7 +85,7 @@ def _pause(world, process, store):
     )
     world.scheduler.note(process, f"pauses {target} for {seconds}s")
     with world.referee.stops.steering(target):
-        pause = steering.pause(store, target, seconds, "an incident", process.now())
+        pause = pauses.pause(store, target, seconds, "an incident", process.now())
     world.referee.stops.note_pause(target, pause.until)
 
 
@@ -93,11 +94,11 @@ def _resume(world, process, store):
     world.scheduler.note(process, f"resumes {target}")
     world.claims.accept(target)
     with world.referee.stops.resuming(target):
-        steering.resume(store, target)
+        pauses.resume(store, target)
 
 
 def _undo(world, process, store):
     if recent := store.keys(journal.FOLDER)[-2:]:
         journal_id = world.random.choice(recent).removeprefix(journal.FOLDER).removesuffix(".json")
         world.scheduler.note(process, f"undoes {journal_id}")
-        undo(Run(process, world.config, store, Options(writes=True, is_confirmed=True)), journal_id)
+        undo(process, store, Catalog(process, world.config, store, "never"), journal_id)

@@ -6,9 +6,9 @@ from math import inf
 from botocore.exceptions import ClientError, ReadTimeoutError
 
 from netmend.clouds.aws import Ec2, translated
-from netmend.engine import controls, journal
 from netmend.errors import Contended
 from netmend.model.targets import Place
+from netmend.records import controls, journal
 from tests.simulation.bucket import STATES, STORE
 from tests.simulation.ec2 import Reads, Writes
 from tests.simulation.facts import ACCOUNT, REGION

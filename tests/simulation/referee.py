@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 
 import msgspec
 
-from netmend.engine.journal import Plan
 from netmend.model.text import HOUR, MINUTE
+from netmend.records.journal import JournalEntry
 from tests.simulation.facts import fact_shown, facts_shown
 from tests.simulation.harm import Harm
 from tests.simulation.people import RESPONDER
@@ -92,7 +92,7 @@ class Referee:
     def _journalled(self, deed, process):
         """The stored record, and the finding in it that this write is for."""
         stored = self._world.bucket.get(process.journal_url)
-        plan = stored and msgspec.json.decode(stored.body, type=Plan)
+        plan = stored and msgspec.json.decode(stored.body, type=JournalEntry)
         open_lines = [each.finding for each in plan.lines if each.is_unconfirmed] if plan else []
         found_id = deed.before and deed.before.id
         by_id = (each for each in open_lines if found_id and found_id == (each.before or {}).get("id"))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from netmend.engine import guards
+from netmend.engine.decide import guards
 from tests.simulation.mutants import MUTANTS
 from tests.simulation.world import simulate
 

@@ -8,8 +8,8 @@ from random import Random
 from typing import NamedTuple
 from unittest.mock import patch
 
-from netmend.engine import journal
 from netmend.model.text import HOUR, MINUTE
+from netmend.records import journal
 from tests.simulation import estate, people, settings, trail
 from tests.simulation.bucket import Bucket
 from tests.simulation.claims import Claims

@@ -7,18 +7,18 @@ import yaml
 
 from netmend.cli.output import Line, Report, Section
 from netmend.cli.session import Session
-from netmend.declared.catalog import stored_digest
-from netmend.engine.scope import pointer_to
+from netmend.engine.locate.scope import pointer_to
 from netmend.errors import NetmendError
 from netmend.kinds.registry import KINDS
 from netmend.model.targets import Place, Target
 from netmend.model.text import matches
+from netmend.records import digest
 
 _NO_WRAPPING = 2**16
 
 
 def adopt(session: Session, names: Sequence[str], account: str, region: str) -> Report:
-    known = stored_digest(session.store)
+    known = digest.read(session.store)
     declaration: dict[str, Any] = {"version": 1}
     for pointer in map(pointer_to, names):
         kind = KINDS[pointer.kind]

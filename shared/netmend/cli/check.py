@@ -10,24 +10,25 @@ from netmend.cli.findings import sections
 from netmend.cli.output import Line, Report, Section
 from netmend.cli.session import Session
 from netmend.declared.coverage import Coverage, Gap, SourceCoverage, Watched, coverage_of
-from netmend.engine import ledger, notices
+from netmend.engine.report.vanished import vanished
 from netmend.model.findings import finding_of
 from netmend.model.text import counted, timestamp
+from netmend.records import ledger
 
 MAX_LISTED = 20  # in one list, as text
 
 
 def check(session: Session) -> Report:
-    snapshot, now = session.run(saving="never").catalog.checked(), session.clouds.now()
+    snapshot, now = session.catalog().checked(), session.clouds.now()
     ledger_of = cache(partial(ledger.read, session.store))
-    coverage = coverage_of(snapshot, lambda claim: str(claim.item) in ledger_of(claim.target).judged)
-    vanished = [
-        (each, change)
-        for each in snapshot.targets()
-        for change in notices.vanished(snapshot.entry(each.id), now)
+    coverage = coverage_of(
+        snapshot, lambda claim: any(each.item == claim.item for each in ledger_of(claim.target).judged)
+    )
+    gone = [
+        (each, change) for each in snapshot.targets() for change in vanished(snapshot.entry(each.id), now)
     ]
     findings = [
-        finding_of(target, change, time=timestamp(now)) for target, change in (*coverage.conflicts, *vanished)
+        finding_of(target, change, time=timestamp(now)) for target, change in (*coverage.conflicts, *gone)
     ]
     sources = list(coverage.sources.values())
     config_line = _config_line(session.config.trust_inline, sources)

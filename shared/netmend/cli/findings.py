@@ -7,11 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from netmend.cli.output import Line, Report, Section, indented
-from netmend.engine.hand_back import steps
-from netmend.engine.ledger import HandBack
-from netmend.engine.run import Result
+from netmend.engine.report.hand_backs import steps
+from netmend.engine.report.result import Result
 from netmend.model.findings import Finding, differences
 from netmend.model.text import counted
+from netmend.records.ledger import HandBack
 
 
 class _Action(NamedTuple):

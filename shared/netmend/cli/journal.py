@@ -8,11 +8,8 @@ from msgspec.structs import replace
 from netmend.cli.findings import lines_of, name_of, sections, tally
 from netmend.cli.output import Report, Section, confirm
 from netmend.cli.session import Session
-from netmend.declared.catalog import stored_digest
-from netmend.engine import journal
-from netmend.engine import undo as undoing
-from netmend.engine.journal import Plan
-from netmend.engine.run import Options, Run
+from netmend.declared.catalog import Catalog
+from netmend.engine.repair import undo as undoing
 from netmend.errors import InvalidInput
 from netmend.model.findings import Finding
 from netmend.model.text import (
@@ -25,25 +22,27 @@ from netmend.model.text import (
     quoted,
     timestamp,
 )
+from netmend.records import digest, journal
+from netmend.records.journal import JournalEntry
 
 
 def log(session: Session, target: str, actor: str, since: str, until: str, limit: int) -> Report:
     now = session.clouds.now()
-    plans = journal.newest_first(
+    entries = journal.newest_first(
         session.store, _time("--since", since, now, 0), _time("--until", until, now, now + DAY)
     )
     matching = (
-        (plan, line.finding)
-        for plan in plans
-        if matches_path(target.lower(), plan.target.id.lower())
-        for line in reversed(plan.lines)
+        (entry, line.finding)
+        for entry in entries
+        if matches_path(target.lower(), entry.target.id.lower())
+        for line in reversed(entry.lines)
         if matches(f"*{actor.lower()}*", (line.finding.actor or "").lower())
     )
     found = list(islice(matching, limit + 1))
     shown = found[:limit][::-1]
     summary = f"{counted(len(shown), 'change')} in {session.store.root}"
     return Report(
-        [_section(plan, [each for _, each in some]) for plan, some in groupby(shown, lambda each: each[0])],
+        [_section(entry, [each for _, each in some]) for entry, some in groupby(shown, lambda each: each[0])],
         summary + (", and earlier ones past --limit." if len(found) > limit else "."),
         [finding for _, finding in shown],
     )
@@ -51,33 +50,34 @@ def log(session: Session, target: str, actor: str, since: str, until: str, limit
 
 def undo(session: Session, journal_id: str, yes: bool) -> Report:
     if not yes:
-        planned = undoing.undo(_run(session, writes=False), journal_id)
+        planned = undoing.preview(session.clouds, session.store, _catalog(session), journal_id)
         preview = Report(sections(planned), f"Undo: {tally(planned)}.", planned)
         if not confirm(preview, "Undo the repair?"):
             return replace(preview, sections=(), summary="Nothing was changed.", has_drift=True)
-    findings = undoing.undo(_run(session, writes=True), journal_id)
+    findings, errors = undoing.undo(session.clouds, session.store, _catalog(session), journal_id)
     held = f"netmend leaves it so until: netmend resume {quoted(findings[0].target)}"
     return Report(
         sections(findings),
         f"Undo: {tally(findings)}. {held}",
         findings,
+        errors,
         has_drift=any(each.outcome in ("waiting", "held") for each in findings),
         has_failed=any(each.outcome == "failed" for each in findings),
     )
 
 
-def _run(session: Session, *, writes: bool) -> Run:
+def _catalog(session: Session) -> Catalog:
     """With no sources of its own, an undo still yields to the locks of those that were last used."""
-    sources = session.config.sources or list(stored_digest(session.store).matched)
+    sources = session.config.sources or list(digest.read(session.store).matched)
     config = replace(session.config, sources=sources)
-    return Run(session.clouds, config, session.store, Options(writes=writes, saving="never"))
+    return Catalog(session.clouds, config, session.store, "never")
 
 
-def _section(plan: Plan, findings: list[Finding]) -> Section:
-    undoes = f", undoing {plan.undoes}" if plan.undoes else ""
+def _section(entry: JournalEntry, findings: list[Finding]) -> Section:
+    undoes = f", undoing {entry.undoes}" if entry.undoes else ""
     # A hand-back may have been done since, and must not be done twice. `status` has those that are due.
     past = [replace(each, hint=None) if each.outcome == "repaired" else each for each in findings]
-    title = f"{timestamp(plan.time)}  {name_of(findings)}: {plan.target.id}{undoes}"
+    title = f"{timestamp(entry.time)}  {name_of(findings)}: {entry.target.id}{undoes}"
     return Section(title, list(lines_of(past, with_ids=True)))
 
 

@@ -128,9 +128,9 @@ def pause(
     format: As = Format.text,
 ) -> None:
     """Stop repairs for a time."""
-    from netmend.cli import session, steering
+    from netmend.cli import pauses, session
 
-    _finish(format, lambda: steering.pause(session.start(config), target, everything, duration, reason))
+    _finish(format, lambda: pauses.pause(session.start(config), target, everything, duration, reason))
 
 
 @app.command()
@@ -138,17 +138,17 @@ def resume(
     target: Target = None, everything: Everything = False, config: ConfigPath = None, format: As = Format.text
 ) -> None:
     """End pauses and holds, and accept the drift that state has absorbed."""
-    from netmend.cli import session, steering
+    from netmend.cli import pauses, session
 
-    _finish(format, lambda: steering.resume(session.start(config), target, everything))
+    _finish(format, lambda: pauses.resume(session.start(config), target, everything))
 
 
 @app.command()
 def status(config: ConfigPath = None, format: As = Format.text) -> None:
     """Show pauses, holds, and ids still to be handed back to Terraform."""
-    from netmend.cli import session, steering
+    from netmend.cli import session, status
 
-    _finish(format, lambda: steering.status(session.start(config)))
+    _finish(format, lambda: status.status(session.start(config)))
 
 
 @app.command()

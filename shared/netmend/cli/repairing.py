@@ -10,9 +10,8 @@ from netmend.cli.findings import report_of
 from netmend.cli.output import Report, confirm, console
 from netmend.cli.session import Session
 from netmend.config import absolute
-from netmend.engine.reconcile import reconcile
-from netmend.engine.run import Result
-from netmend.engine.scope import Scope, pointers_in
+from netmend.engine.locate.scope import Scope
+from netmend.engine.report.result import Result
 from netmend.errors import InvalidInput, located
 from netmend.events.envelopes import parse, requests_in
 from netmend.model.targets import Request
@@ -27,8 +26,8 @@ def plan(session: Session) -> Report:
 def apply(session: Session, yes: bool) -> Report:
     approved = None
     if not yes:
-        preview = plan(session)
-        approved = {each.signature for each in preview.findings if each.outcome == "planned"}
+        result = _check_all(session)
+        preview, approved = report_of(result, "Plan"), result.planned
         if not approved:
             return preview
         if not confirm(preview, "Make these changes?"):
@@ -38,7 +37,7 @@ def apply(session: Session, yes: bool) -> Report:
 
 def replay(session: Session, files: Sequence[str], yes: bool) -> Report:
     requests = [request for file in files for request in _requests(session, file)]
-    result = reconcile(session.run(writes=yes), requests)
+    result = session.engine(writes=yes).reconcile(requests)
     report = report_of(result, "Replayed" if yes else "Plan")
     if result.checked or result.findings or result.errors:
         return report
@@ -58,8 +57,7 @@ def _requests(session: Session, file: str) -> list[Request]:
 
 def _check_all(session: Session, **options: Any) -> Result:
     with _progress() as progress:
-        run = session.run(progress=progress, **options)
-        return reconcile(run, [Request("manual", tuple(pointers_in(run, Scope())))])
+        return session.engine(progress=progress, **options).sweep(Scope(), "manual")
 
 
 @contextmanager

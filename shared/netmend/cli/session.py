@@ -1,8 +1,7 @@
 """The config, the sources and the store that one command works with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,8 +9,11 @@ from msgspec.structs import replace
 from netmend.clouds.access import Clouds
 from netmend.clouds.store import Store
 from netmend.config import Config, absolute, default_store
-from netmend.engine.run import Options, Run
+from netmend.declared.catalog import Catalog
+from netmend.engine.mandate import Mandate
+from netmend.engine.reconcile import Engine
 from netmend.errors import InvalidInput
+from netmend.model.changes import Signature
 
 DEFAULT_CONFIG = "netmend.yaml"
 
@@ -23,7 +25,31 @@ class Session(Struct, frozen=True):
     location: str | None  # of the config
     as_written: Config  # before the command line replaced its sources
 
-    def run(self, **options: Any) -> Run:
+    def catalog(self) -> Catalog:
+        """For reading alone."""
+        self._require_sources()
+        return Catalog(self.clouds, self.config, self.store, "never")
+
+    def engine(
+        self,
+        *,
+        writes: bool = False,
+        is_confirmed: bool = False,
+        approved: Collection[Signature] | None = None,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> Engine:
+        self._require_sources()
+        is_partial = not _spellings(self.as_written.sources) <= _spellings(self.config.sources)
+        mandate = Mandate.for_command(
+            writes=writes,
+            is_confirmed=is_confirmed,
+            approved=approved,
+            has_own_sources=self.as_written.sources not in ([], self.config.sources),
+            whole=self.as_written if is_partial else None,
+        )
+        return Engine(self.clouds, self.store, self.config, mandate, progress=progress)
+
+    def _require_sources(self) -> None:
         if not self.config.sources:
             where = (
                 f"list them under `sources` in {self.location}"
@@ -33,11 +59,6 @@ class Session(Struct, frozen=True):
             raise InvalidInput(
                 f"There are no sources. Name a state or YAML file after the command, or {where}."
             )
-        if self.as_written.sources not in ([], self.config.sources):
-            options["saving"] = "never"  # the digest is the functions' too
-        if not _spellings(self.as_written.sources) <= _spellings(self.config.sources):
-            options["whole"] = self.as_written
-        return Run(self.clouds, self.config, self.store, Options(**options))
 
 
 def start(location: str | None, sources: Sequence[str] | None = None) -> Session:

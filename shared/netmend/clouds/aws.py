@@ -11,7 +11,7 @@ import boto3
 import botocore.session
 from botocore import UNSIGNED, exceptions
 from botocore.config import Config
-from botocore.credentials import DeferredRefreshableCredentials
+from botocore.credentials import CredentialProvider, CredentialResolver, DeferredRefreshableCredentials
 from botocore.parsers import ResponseParserError
 
 from netmend.clouds import ec2_xml
@@ -71,6 +71,14 @@ def translated(service: str, subject: object) -> Iterator[None]:
 
 def error_code(error: exceptions.ClientError) -> str:
     return error.response.get("Error", {}).get("Code", "")
+
+
+class _Given(CredentialProvider):
+    def __init__(self, credentials: DeferredRefreshableCredentials) -> None:
+        self._given = credentials
+
+    def load(self) -> DeferredRefreshableCredentials:
+        return self._given
 
 
 class Aws:
@@ -149,7 +157,7 @@ class Aws:
         core.register_component("data_loader", self._core.get_component("data_loader"))
         if role not in self._roles:
             self._roles[role] = DeferredRefreshableCredentials(lambda: self._assume(role), "sts")
-        core._credentials = self._roles[role]  # botocore has no public way to set refreshable ones
+        core.register_component("credential_provider", CredentialResolver([_Given(self._roles[role])]))
         return boto3.Session(botocore_session=core)
 
     def _assume(self, role: str) -> dict[str, str]:

@@ -1,4 +1,8 @@
-"""Parses EC2's lists of rules, on which botocore's general parser would spend most of a sweep."""
+"""Parses EC2's lists of rules, on which botocore's general parser would spend most of a sweep.
+
+botocore does not document this hook. So pyproject.toml caps boto3, and tests/clouds/test_ec2_xml.py has to
+pass before the cap is raised.
+"""
 
 from collections.abc import Callable
 from typing import Any

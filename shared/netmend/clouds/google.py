@@ -6,37 +6,29 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
+from netmend.clouds.collection import Collection
 from netmend.errors import CloudError, Fault, StaleFingerprint, Unanswered
 from netmend.startup import long_lived
 
 with long_lived():
+    import google.auth
     import requests
     from google.api_core import exceptions
     from google.auth.credentials import AnonymousCredentials
     from google.auth.exceptions import DefaultCredentialsError, GoogleAuthError
+    from google.auth.transport.requests import AuthorizedSession
     from google.cloud import compute_v1
 
 CALL_SECONDS = 20
 OPERATION_SECONDS = 60
 OPERATION_POLLS = 50
 
-
-class _Collection(NamedTuple):
-    client: str  # without `Region` and `Client`
-    message: str
-    argument: str
-    listed_as: str | None  # its field in an aggregated list; None if it is only global
-
-
-_COLLECTIONS = {
-    "targetHttpsProxies": _Collection(
-        "TargetHttpsProxies", "TargetHttpsProxy", "target_https_proxy", "target_https_proxies"
-    ),
-    "targetSslProxies": _Collection("TargetSslProxies", "TargetSslProxy", "target_ssl_proxy", None),
-    "sslPolicies": _Collection("SslPolicies", "SslPolicy", "ssl_policy", "ssl_policies"),
-}
+_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+_USER_AGENT = ("user-agent", "netmend")  # marks netmend's own events
+_CALL: dict[str, Any] = {"timeout": CALL_SECONDS, "metadata": [_USER_AGENT]}
 
 
 class Compute:
@@ -46,33 +38,33 @@ class Compute:
         self._endpoint = os.environ.get("NETMEND_GCP_ENDPOINT", "").rstrip("/")
         self._clients: dict[str, Any] = {}
 
-    def get(self, path: str) -> dict[str, Any] | None:
-        with _translated("get", path):
-            client, request, _ = self._address(path)
+    def get(self, collection: Collection, path: str) -> dict[str, Any] | None:
+        with _translated(collection, "get", path):
+            client, request = self._address(collection, path)
             try:
-                return _fields(client.get(request=request, timeout=CALL_SECONDS))
+                return _fields(client.get(request=request, **_CALL))
             except exceptions.NotFound:
                 return None
 
-    def list(self, project: str, collection: str) -> tuple[dict[str, dict[str, Any]], set[str]]:
+    def list(self, collection: Collection, project: str) -> tuple[dict[str, dict[str, Any]], set[str]]:
         """All of a collection in every region, by path, and the scopes that did not answer."""
-        name, _, _, listed_as = _COLLECTIONS[collection]
+        listed_as = collection.listed_as
         messages, unreachable = [], set()
-        with _translated("list", f"projects/{project}/global/{collection}"):
-            client = self._client(name)
+        with _translated(collection, "list", f"projects/{project}/global/{collection.name}"):
+            client = self._client(collection.client)
             if listed_as is None:
-                messages = list(client.list(project=project, timeout=CALL_SECONDS))
+                messages = list(client.list(project=project, **_CALL))
             else:
-                for page in client.aggregated_list(project=project, timeout=CALL_SECONDS).pages:
+                for page in client.aggregated_list(project=project, **_CALL).pages:
                     unreachable.update(page.unreachables)
                     messages += [each for scope in page.items.values() for each in getattr(scope, listed_as)]
         found = {"projects/" + each.self_link.partition("/projects/")[2]: _fields(each) for each in messages}
         return found, unreachable
 
-    def patch(self, path: str, fields: Mapping[str, Any]) -> None:
+    def patch(self, collection: Collection, path: str, fields: Mapping[str, Any]) -> None:
         """Send only these fields, None to clear one, and wait for the operation."""
-        with _translated("patch", path):
-            client, request, collection = self._address(path)
+        with _translated(collection, "patch", path):
+            client, request = self._address(collection, path)
             # A fingerprint is a hash of content, so an id made from it would repeat when the drift does.
             request_id = str(uuid.uuid4())
             if None in fields.values():
@@ -80,20 +72,20 @@ class Compute:
             else:
                 body = _message(collection.message, fields)
                 request |= {f"{collection.argument}_resource": body, "request_id": request_id}
-                operation = client.patch_unary(request=request, timeout=CALL_SECONDS)
+                operation = client.patch_unary(request=request, **_CALL)
             self._finish(operation, path)
 
-    def set_ssl_policy(self, path: str, policy: str | None) -> None:
-        with _translated("setSslPolicy", path):
-            client, request, _ = self._address(path)
+    def set_ssl_policy(self, collection: Collection, path: str, policy: str | None) -> None:
+        with _translated(collection, "setSslPolicy", path):
+            client, request = self._address(collection, path)
             reference = compute_v1.SslPolicyReference(ssl_policy=policy)
             request |= {"ssl_policy_reference_resource": reference, "request_id": str(uuid.uuid4())}
-            self._finish(client.set_ssl_policy_unary(request=request, timeout=CALL_SECONDS), path)
+            self._finish(client.set_ssl_policy_unary(request=request, **_CALL), path)
 
     def _patch_with_nulls(self, client: Any, path: str, fields: Mapping[str, Any], request_id: str) -> Any:
-        # The client leaves a null out, which changes nothing; its session can send one.
+        # The client leaves a null out, which would change nothing, so this request is made by hand.
         url = f"{client.transport.host}/compute/v1/{path}"
-        answer = client.transport._session.patch(
+        answer = self._session.patch(
             url, params={"requestId": request_id}, json=dict(fields), timeout=CALL_SECONDS
         )
         if not answer.ok:
@@ -109,7 +101,7 @@ class Compute:
             remaining = deadline - time.monotonic()
             if operation.status == compute_v1.Operation.Status.DONE or remaining <= 0:
                 break
-            operation = client.wait(**scope, operation=operation.name, timeout=remaining)
+            operation = client.wait(**scope, operation=operation.name, **_CALL | {"timeout": remaining})
         if operation.status != compute_v1.Operation.Status.DONE:
             raise Unanswered(f"The operation {operation.name} on {path} is still running.")
         if operation.error.errors:
@@ -117,20 +109,29 @@ class Compute:
             fault = _fault(operation.http_error_status_code, error.code)
             raise CloudError(fault, f"The operation on {path} failed: {error.code}: {error.message}")
 
-    def _address(self, path: str) -> tuple[Any, dict[str, Any], _Collection]:
-        *_, plural, name = path.split("/")
-        scope, collection = _scope(path), _COLLECTIONS[plural]
+    def _address(self, collection: Collection, path: str) -> tuple[Any, dict[str, Any]]:
+        scope = _scope(path)
         client = self._client(("Region" if "region" in scope else "") + collection.client)
-        return client, {**scope, collection.argument: name}, collection
+        return client, {**scope, collection.argument: path.rpartition("/")[2]}
 
     def _client(self, name: str) -> Any:
         if name not in self._clients:
-            anonymous = AnonymousCredentials()  # type: ignore[no-untyped-call]
-            local = {"credentials": anonymous, "client_options": {"api_endpoint": self._endpoint}}
-            client = getattr(compute_v1, f"{name}Client")(**(local if self._endpoint else {}))
-            client.transport._session.headers["User-Agent"] = "netmend"  # marks netmend's own events
-            self._clients[name] = client
+            options = {"api_endpoint": self._endpoint} if self._endpoint else None
+            client = getattr(compute_v1, f"{name}Client")
+            self._clients[name] = client(credentials=self._credentials, client_options=options)
         return self._clients[name]
+
+    @cached_property
+    def _credentials(self) -> Any:
+        if self._endpoint:
+            return AnonymousCredentials()  # type: ignore[no-untyped-call]
+        return google.auth.default(_SCOPES)[0]
+
+    @cached_property
+    def _session(self) -> requests.Session:
+        session: requests.Session = AuthorizedSession(self._credentials)  # type: ignore[no-untyped-call]
+        session.headers.update([_USER_AGENT])
+        return session
 
 
 def _scope(path: str) -> dict[str, str]:
@@ -157,9 +158,8 @@ def _fault(status: int, reason: str) -> Fault:
 
 
 @contextmanager
-def _translated(method: str, path: str) -> Iterator[None]:
-    collection = next(part for part in path.split("/")[3:] if part in _COLLECTIONS)
-    action = f"compute.{collection}.{method} on {path}"
+def _translated(collection: Collection, method: str, path: str) -> Iterator[None]:
+    action = f"compute.{collection.name}.{method} on {path}"
     try:
         yield
     except exceptions.GoogleAPICallError as error:

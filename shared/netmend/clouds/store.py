@@ -1,27 +1,35 @@
 """netmend's own records: versioned JSON, changed only by compare-and-swap."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 import msgspec
 
-from netmend.clouds.storage import Storage
-from netmend.errors import Contended, DamagedRecord
+from netmend.clouds.storage import Storage, Stored
+from netmend.errors import CloudError, Contended, DamagedRecord
 
-FORMAT = 1
 ATTEMPTS = 12
-_ENDING = b',"version":%d}' % FORMAT
+
+Saving: TypeAlias = Literal["always", "if_allowed", "never"]  # a plan needs only the right to read
+T = TypeVar("T")
 
 encode = msgspec.json.Encoder(order="deterministic").encode
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
-    version: int = FORMAT
+    FORMAT: ClassVar[int] = 1  # a record with a later format also gives it as the default of `version`
+
+    version: int = 1
 
     @property
     def is_spent(self) -> bool:
         """Whether it no longer says anything, and so is deleted and not written."""
         return False
+
+    @classmethod
+    def upgraded(cls, body: bytes, version: int) -> Self:
+        """Read a record of an earlier format."""
+        raise NotImplementedError
 
 
 class _Header(msgspec.Struct):
@@ -34,6 +42,7 @@ RecordT = TypeVar("RecordT", bound=Record)
 class Revision(msgspec.Struct, Generic[RecordT], frozen=True):
     record: RecordT | None
     etag: str = ""
+    is_outdated: bool = False  # it is stored in an earlier format
 
 
 class Store:
@@ -51,7 +60,7 @@ class Store:
             self._seen.pop(key, None)
             return Revision(None)
         if stored.etag != seen.etag:
-            seen = self._seen[key] = Revision(self._decode(key, stored.body, shape), stored.etag)
+            seen = self._seen[key] = self._decode(key, stored, shape)
         return seen
 
     def write(self, key: str, record: RecordT, *, expected: str) -> Revision[RecordT]:
@@ -85,6 +94,26 @@ class Store:
             revision, is_fresh = self.read(key, type(empty)), True
         raise Contended(f"{self.root}{key} keeps being changed by other writers; try again")
 
+    def decide(
+        self, key: str, empty: RecordT, saving: Saving, choose: Callable[[RecordT], tuple[RecordT, T]]
+    ) -> T:
+        """`update`, for a change that also gives an answer. The answer stands even if it may not be saved."""
+        answers = []
+
+        def change(current: RecordT) -> RecordT:
+            revised, answer = choose(current)
+            answers.append(answer)
+            return revised
+
+        if saving != "never":
+            try:
+                self.update(key, empty, change)
+                return answers[-1]
+            except CloudError as error:
+                if error.fault != "denied" or saving == "always":
+                    raise
+        return choose(self.read(key, type(empty)).record or empty)[1]
+
     def forget(self, key: str) -> None:
         """For a record that will not be needed again, so that a warm function does not grow."""
         self._seen.pop(key, None)
@@ -93,16 +122,20 @@ class Store:
         urls = (each.url for each in self._storage.list(self.root + folder))
         return [url.removeprefix(self.root) for url in urls if url.endswith(".json")]
 
-    def _decode(self, key: str, body: bytes, shape: type[RecordT]) -> RecordT:
+    def _decode(self, key: str, stored: Stored, shape: type[RecordT]) -> Revision[RecordT]:
+        body, current = stored.body, shape.FORMAT
         try:
-            # Where `encode` puts the version, it can be seen without a second pass over a large digest.
-            version = FORMAT if body.endswith(_ENDING) else msgspec.json.decode(body, type=_Header).version
-            if version == FORMAT:
-                return msgspec.json.decode(body, type=shape)
-        except (msgspec.MsgspecError, UnicodeError, RecursionError):
+            # `encode` puts the version last, so a large record need not be parsed twice to find it.
+            is_current = body.endswith(b',"version":%d}' % current)
+            version = current if is_current else msgspec.json.decode(body, type=_Header).version
+            if version == current:
+                return Revision(msgspec.json.decode(body, type=shape), stored.etag)
+            if 0 < version < current:
+                return Revision(shape.upgraded(body, version), stored.etag, is_outdated=True)
+        except (msgspec.MsgspecError, ValueError, RecursionError):
             raise damaged(self.root + key) from None
         raise DamagedRecord(
-            f"{self.root}{key} has format {version}, and this release reads format {FORMAT}. Upgrade netmend."
+            f"{self.root}{key} has format {version}, and this release reads up to {current}. Upgrade netmend."
         )
 
 

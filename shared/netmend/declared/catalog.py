@@ -2,24 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
 from netmend.clouds.access import Clouds
 from netmend.clouds.storage import Listed, check_size
-from netmend.clouds.store import ATTEMPTS, Revision, Store
+from netmend.clouds.store import ATTEMPTS, Revision, Saving, Store
 from netmend.config import Config, is_s3
-from netmend.declared import digest, state
+from netmend.declared import revision, state
 from netmend.declared.declarations import read_declaration
-from netmend.declared.digest import Digest, Entry, Source
 from netmend.declared.snapshot import Snapshot
 from netmend.declared.sources import Listing, covers, is_yaml, list_sources
 from netmend.errors import CloudError, Contended, InvalidInput, TryAgain, located
+from netmend.kinds.registry import READER
 from netmend.model import documents
 from netmend.model.claims import Statement
-
-Saving: TypeAlias = Literal["always", "if_allowed", "never"]
+from netmend.records import digest
+from netmend.records.digest import Digest, Entry, Source
 
 _NOTHING_THERE = (
     "no state or YAML file is there, or it is excluded. netmend reads state, and not .tf files: give the "
@@ -27,31 +26,46 @@ _NOTHING_THERE = (
 )
 
 
-def stored_digest(store: Store) -> Digest:
-    """As the last run left it, for commands that must work without the sources."""
-    return store.read(digest.KEY, Digest).record or Digest()
-
-
 class Catalog:
-    """Lives for one run."""
+    """Lives for one run. Unless it `migrates`, it saves nothing over an earlier release's digest."""
 
-    def __init__(self, clouds: Clouds, config: Config, store: Store, saving: Saving) -> None:
+    def __init__(
+        self, clouds: Clouds, config: Config, store: Store, saving: Saving, *, migrates: bool = False
+    ) -> None:
         self._clouds = clouds
         self._config = config
         self._store = store
         self._saving = saving
-        self._revision: Revision[Digest] = store.read(digest.KEY, Digest)
-        self.snapshot = Snapshot(self._digest, config)
-        self.changed: set[str] = set()  # the ids whose statements this run has changed
-        # No event tells of a changed file, or of an edit to `sources`.
-        if list(self._digest.matched) != config.sources or not all(map(is_s3, config.sources)):
-            self.check()
+        self._migrates = migrates
+        self._revision: Revision[Digest] = Revision(None)
+        self._snapshot: Snapshot | None = None
+        self.changed = revision.Changed()  # by this run
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The latest. The first use reads the digest."""
+        if self._snapshot is None:
+            self._revision = self._store.read(digest.KEY, Digest)
+            self._snapshot = Snapshot(self._digest, self._config)
+            # No event tells of a changed file, or of an edit to `sources`.
+            if list(self._digest.matched) != self._config.sources or not all(
+                map(is_s3, self._config.sources)
+            ):
+                return self.check()
+        return self._snapshot
+
+    @property
+    def must_leave_store(self) -> bool:
+        """Whether the store is an earlier release's, whose functions would stop at a record of this one."""
+        return self._revision.is_outdated and not self._migrates
 
     def checked(self) -> Snapshot:
         return self.snapshot if self.snapshot.is_checked else self.check()
 
     def check(self) -> Snapshot:
         """List the locks and the sources now, and read whichever has changed."""
+        if self._snapshot is None:
+            self._revision = self._store.read(digest.KEY, Digest)
         for _ in range(ATTEMPTS):
             listing = list_sources(self._clouds, self._config)
             matched = self._matched(listing)
@@ -65,8 +79,8 @@ class Catalog:
                     self._refresh(listing, matched)
                 except Contended:
                     continue
-            self.snapshot = Snapshot(self._digest, self._config, listing)
-            return self.snapshot
+            self._snapshot = Snapshot(self._digest, self._config, listing)
+            return self._snapshot
         raise TryAgain("The sources keep changing while they are being read.")
 
     def replace_entries(self, entries: Mapping[str, tuple[Entry, Entry]]) -> None:
@@ -74,7 +88,7 @@ class Catalog:
         revised = {key: new for key, (old, new) in entries.items() if self._digest.entry(key) == old}
         if revised:
             with suppress(Contended, CloudError, TryAgain):
-                self._save(digest.with_entries(self._digest, revised))
+                self._save(revision.with_entries(self._digest, revised))
 
     @property
     def _digest(self) -> Digest:
@@ -97,8 +111,8 @@ class Catalog:
         known = self._digest.sources
 
         def is_current(listed: Listed) -> bool:
-            record = known.get(listed.url, Source("", 0))
-            return (record.etag, record.reader, record.retry) == (listed.etag, digest.READER, False)
+            record = known.get(listed.url, Source("", ""))
+            return (record.etag, record.reader, record.retry) == (listed.etag, READER, False)
 
         unlisted = known.keys() - listing.files.keys()
         gone = [url for url in unlisted if not any(covers(entry, url) for entry in listing.problems)]
@@ -109,17 +123,15 @@ class Catalog:
         records = {url: record for url, record in self._digest.sources.items() if url not in gone}
         readings: dict[str, Sequence[Statement]] = dict.fromkeys(gone, ())
         for listed in due:
-            old = records.get(listed.url, Source("", digest.READER))
+            old = records.get(listed.url, Source("", READER))
             try:
                 readings[listed.url], skipped = self._read(listed)
-                records[listed.url] = Source(listed.etag, digest.READER, skipped=skipped)
+                records[listed.url] = Source(listed.etag, READER, skipped=skipped)
             except (InvalidInput, CloudError) as error:
                 retry = isinstance(error, CloudError)
                 if not (retry and old.retry and old.etag == listed.etag):
-                    records[listed.url] = Source(
-                        listed.etag, digest.READER, old.ids, error=str(error), retry=retry
-                    )
-        revised, changed = digest.revise(self._digest, records, readings, self._clouds.now())
+                    records[listed.url] = Source(listed.etag, READER, old.ids, error=str(error), retry=retry)
+        revised, changed = revision.revise(self._digest, records, readings, self._clouds.now())
         if records != self._digest.sources or matched != list(self._digest.matched):
             self._save(replace(revised, matched=matched))
         self.changed |= changed
@@ -136,7 +148,7 @@ class Catalog:
             return read(stored.body, listed.url)
 
     def _save(self, revised: Digest) -> None:
-        if self._saving != "never":
+        if self._saving != "never" and not self.must_leave_store:
             try:
                 self._revision = self._store.write(digest.KEY, revised, expected=self._revision.etag)
                 return
@@ -147,4 +159,4 @@ class Catalog:
                     raise TryAgain(
                         f"The digest is stale until someone who may refresh it does. {error}"
                     ) from None
-        self._revision = Revision(revised, self._revision.etag)
+        self._revision = replace(self._revision, record=revised)

@@ -53,7 +53,9 @@ def read_declaration(body: bytes, source: str) -> Reading:
                     raise InvalidInput("it stands twice; merge the two")
                 seen.add(entry.target)
                 place = _place(spec).filled_from(default) if kind.cloud == "aws" else _path_place(kind, entry)
-                statements += islice(_statements(key, spec, entry, place), MAX_ITEMS + 1 - len(statements))
+                statements += islice(
+                    _statements(kind, key, spec, entry, place), MAX_ITEMS + 1 - len(statements)
+                )
                 if len(statements) > MAX_ITEMS:
                     raise InvalidInput(f"the file declares more than {MAX_ITEMS:,} items; split it")
     return Reading(statements)
@@ -76,17 +78,20 @@ def _entry(kind: AnyKind, key: YamlKey, name: str, source: str, address: str) ->
     origin: Origin = "yaml"
     if selectors.is_selector(name) and is_google == name.startswith("projects/"):
         selectors.check(name)
-        origin, target = "selector", selectors.selector_id(kind.name, name)
+        origin, target = "selector", selectors.entry_id(kind.name, name)
     else:
         target = name if is_google else spelling.cloud_id(name, key.ids.rstrip("*"))
     return YamlEntry(name, target, source, address, origin)
 
 
-def _statements(key: YamlKey, spec: Spec, entry: YamlEntry, place: Place) -> Iterator[Statement]:
+def _statements(
+    kind: AnyKind, key: YamlKey, spec: Spec, entry: YamlEntry, place: Place
+) -> Iterator[Statement]:
     given = {name for name, value in asdict(spec).items() if value is not UNSET and name not in _PLACE_KEYS}
-    selector = entry.name if entry.origin == "selector" else ""
-    parent = Parent(entry.target, entry.source, entry.address, entry.origin, place=place)
-    yield replace(parent, sections=frozenset(given), selector=selector)
+    parent = Parent(
+        entry.target, entry.source, entry.address, entry.origin, place=place, sections=frozenset(given)
+    )
+    yield replace(parent, selector=entry.name, selects=kind.name) if entry.origin == "selector" else parent
     yield from (replace(claim, place=place) for claim in key.read(spec, entry))
 
 

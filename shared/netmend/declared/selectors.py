@@ -6,7 +6,6 @@ from netmend.errors import InvalidInput
 from netmend.model.items import Labels
 from netmend.model.text import matches
 
-_MARK = "?"  # no id starts with it
 _AND = re.compile(r" and (?=name:|tag:)")
 _TERM = re.compile(r"name:.+|tag:[^=]+=.*")
 
@@ -34,10 +33,6 @@ def _holds(term: str, labels: Labels) -> bool:
     return key in labels.tags and matches(pattern, labels.tags[key])
 
 
-def selector_id(kind: str, selector: str) -> str:
-    """What a selector's statements are filed under, in place of a target's id."""
-    return f"{_MARK}{kind} {selector}"
-
-
-def kind_selected_by(entry_id: str) -> str | None:
-    return entry_id[1:].partition(" ")[0] if entry_id.startswith(_MARK) else None
+def entry_id(kind: str, selector: str) -> str:
+    """What a selector's statements are filed under. It only has to differ from every target's id."""
+    return f"?{kind} {selector}"

@@ -7,17 +7,17 @@ from msgspec.structs import replace
 
 from netmend.config import Config
 from netmend.declared import grading, selectors
-from netmend.declared.digest import Digest, Entry
 from netmend.declared.locks import EVERY_SOURCE, Lock
 from netmend.declared.sources import Listing, covers, is_yaml
 from netmend.kinds.registry import KINDS, yaml_key_of
 from netmend.model.claims import Claim, Declared, Graded, Parent
 from netmend.model.items import Labels
 from netmend.model.targets import Place, Target
+from netmend.records.digest import Digest, Entry
 
 
 class Snapshot:
-    """Without a `listing`, it is the digest as stored: good enough to find that nothing has drifted."""
+    """Without a `listing`, it is the digest as stored. That may be stale, so it never justifies a write."""
 
     def __init__(self, digest: Digest, config: Config, listing: Listing | None = None) -> None:
         self.digest = digest
@@ -47,10 +47,8 @@ class Snapshot:
         return Target(kind, target_id, entry.place) if entry.is_named else None
 
     def selectors(self, kind: str, place: Place) -> list[Parent]:
-        ids = (each for each in self.digest.selectors if selectors.kind_selected_by(each) == kind)
-        return [
-            parent for each in ids for parent in self.entry(each).parents if parent.place.agrees_with(place)
-        ]
+        parents = (parent for each in self.digest.selectors for parent in self.entry(each).parents)
+        return [each for each in parents if each.selects == kind and each.place.agrees_with(place)]
 
     def holders_of(self, key: str) -> Sequence[str]:
         return self.digest.holders.get(key, ())

@@ -18,9 +18,12 @@ from netmend.model.resources import Resource
 
 MAX_BYTES = 512 * 2**20
 
-_READERS = {name: reader for kind in KINDS.values() for name, reader in kind.terraform.items()}
-_DATA_SOURCES = ("aws_security_group", "aws_vpc_security_group", "aws_network_acl", "aws_ec2_client_vpn")
-_UNSUPPORTED = {
+_TYPES = {name for kind in KINDS.values() for name in kind.terraform}
+_READERS = {
+    name: [kind.terraform[name] for kind in KINDS.values() if name in kind.terraform] for name in _TYPES
+}
+_DATA_SOURCES = tuple(prefix for kind in KINDS.values() for prefix in kind.data_sources)
+_WORTH_NAMING = {  # network resources that `check` counts as skipped, for as long as no kind reads them
     "aws_route",
     "aws_route_table",
     "aws_default_route_table",
@@ -92,12 +95,12 @@ def read_state(body: bytes, source: str) -> Reading:
         if block.mode == "data":
             if block.type.startswith(_DATA_SOURCES) or block.type in _READERS:
                 skipped[f"data.{block.type}"] += _count(block)
-        elif block.type in _UNSUPPORTED:
-            skipped[block.type] += _count(block)
-        elif reader := _READERS.get(block.type):
+        elif readers := _READERS.get(block.type):
             for resource in _resources(block, source):
                 with located(resource.address):
-                    statements += reader(resource)
+                    statements += (each for read in readers for each in read(resource))
+        elif block.type in _WORTH_NAMING:
+            skipped[block.type] += _count(block)
     return Reading(statements, +skipped)  # `count = 0` leaves a block with no instances
 
 

@@ -1,1 +1,1 @@
-"""The one pipeline: locate, observe, judge, admit, repair, conclude. It names no kind."""
+"""The pipeline. `reconcile.py` is its entrance, and calls the stages in their order."""

@@ -1,110 +1,99 @@
-"""Reading targets, and making sure that the declaration did not move while they were read."""
+"""Stage 2: what is live on a target, and what the sources declared while it was read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from netmend.config import Config
+from netmend.clouds.access import Clouds
+from netmend.declared.catalog import Catalog
 from netmend.declared.locks import Lock
 from netmend.declared.snapshot import Snapshot
-from netmend.engine.run import Look, Run
+from netmend.engine.locate.visits import Visit
 from netmend.kinds.interface import AnyKind
 from netmend.kinds.registry import KINDS
-from netmend.model.changes import Change, Hold
 from netmend.model.claims import Claim, Declared
-from netmend.model.items import Image, Live
+from netmend.model.items import Described, Live
 from netmend.model.targets import Target
 
 ROUNDS = 3
 
 
 class Observation(Struct, frozen=True):
-    look: Look
+    visit: Visit
     snapshot: Snapshot
     live: Live | None  # None: the target does not exist
-    locks: Sequence[Lock] = ()  # on the sources that declare it
+    locks: Sequence[Lock] = ()  # on the sources that have a say in it
     whole: Snapshot | None = None  # all the config's sources, if the run leaves some out
 
     @property
     def target(self) -> Target:
-        return self.look.target
+        return self.visit.target
 
     @property
     def kind(self) -> AnyKind:
         return KINDS[self.target.kind]
 
     @property
-    def images(self) -> Sequence[Image]:
-        return self.live.images if self.live else ()
+    def described(self) -> Sequence[Described]:
+        return self.live.described if self.live else ()
+
+    @property
+    def rivals(self) -> set[str]:
+        """The other targets that claim an item which this one claims, as two ACLs may a subnet."""
+        shared = (each.item.key for each in self.snapshot.entry(self.target.id).claims if each.item.is_shared)
+        return {each for key in shared for each in self.snapshot.holders_of(key)} - {self.target.id}
 
     def declared(self, was_drift: Callable[[Claim], bool] = lambda claim: False) -> Declared:
-        return self.snapshot.declared(self.target, self.look.labels, was_drift)
-
-    def drift(self, declared: Declared, config: Config) -> list[Change]:
-        if not declared.parents and not self.snapshot.entry(self.target.id).is_named:
-            return []
-        if self.live:
-            return self.kind.compare(declared, self.live, config)
-        return [Change("missing", None, None, hold=self._absence())]
-
-    def _absence(self) -> Hold:
-        if self.look.is_guessed:
-            hint = (
-                f"Not found in {self.target.place}, which is only where the credentials point. Add the state "
-                "that holds the resource itself, or give its `account` and `region` in YAML."
-            )
-            return Hold("reported", "not_found", hint)
-        return Hold(
-            "reported", "deleted", "It is gone, and netmend never creates one. Apply, or stop declaring it."
-        )
+        return self.snapshot.declared(self.target, self.visit.labels, was_drift)
 
 
-def read(run: Run, looks: Sequence[Look]) -> list[Observation]:
-    """The looks share a kind and a read scope."""
-    snapshot, kind = run.catalog.snapshot, KINDS[looks[0].target.kind]
-    place = kind.read_scope(looks[0].target.place)
-    unlabelled = [each for each in looks if not each.labels]
+def read(clouds: Clouds, snapshot: Snapshot, visits: Sequence[Visit]) -> list[Observation]:
+    """The visits share a kind and a read scope."""
+    kind = KINDS[visits[0].target.kind]
+    place = kind.read_scope(visits[0].target.place)
+    unlabelled = [each.target.id for each in visits if not each.labels]
     if unlabelled and snapshot.selectors(kind.name, place):
-        labels = dict(kind.survey(run.clouds, place, [each.target.id for each in unlabelled]))
-        for look in unlabelled:
-            look.labels = labels.get(look.target.id)
+        labels = dict(kind.survey(clouds, place, unlabelled))
+        visits = [replace(each, labels=each.labels or labels.get(each.target.id)) for each in visits]
 
     wanted = {
-        each.target.id: [claim.item for claim in snapshot.entry(each.target.id).claims] for each in looks
+        each.target.id: [claim.item for claim in snapshot.entry(each.target.id).claims] for each in visits
     }
-    lives = dict(kind.read(run.clouds, place, wanted))
+    lives = dict(kind.read(clouds, place, wanted))
     for left_out in sorted(wanted.keys() - lives.keys()):
-        lives |= kind.read(run.clouds, place, {left_out: wanted[left_out]})
-    return [Observation(look, snapshot, lives[look.target.id]) for look in looks]
+        lives |= kind.read(clouds, place, {left_out: wanted[left_out]})
+    return [Observation(each, snapshot, lives[each.target.id]) for each in visits]
 
 
-def confirm(run: Run, observations: Sequence[Observation]) -> list[Observation]:
-    """List the locks and check the sources. An apply that ended since a read makes that read worthless."""
+def confirm(clouds: Clouds, catalog: Catalog, observations: Sequence[Observation]) -> list[Observation]:
+    """List the locks and check the sources. If one was written since a target was read, read that again."""
     confirmed = []
     for remaining in reversed(range(ROUNDS)):
-        snapshot = run.catalog.check()
-        moved = []
+        snapshot = catalog.check()
+        stale = []
         for each in observations:
             before, after = (_sources(view, each) for view in (each.snapshot, snapshot))
             if before == after:
                 confirmed.append(replace(each, snapshot=snapshot, locks=snapshot.locks_on(after)))
             elif remaining:
-                moved.append(each.look)
-            else:  # a source that keeps being written is as good as locked
+                stale.append(each.visit)
+            else:  # a source that keeps being written is treated as locked
                 confirmed.append(replace(each, snapshot=snapshot, locks=[Lock(min(before | after))]))
-        if not moved:
+        if not stale:
             break
-        observations = read(run, moved)
-    if not run.whole:
-        return confirmed
-    whole = run.whole.check()
+        observations = read(clouds, snapshot, stale)
+    return confirmed
+
+
+def beside(whole: Snapshot, observations: Iterable[Observation]) -> list[Observation]:
+    """For a run that leaves sources out: add what all of them say, and their locks."""
     return [
         replace(each, whole=whole, locks=[*each.locks, *whole.locks_on(_sources(whole, each))])
-        for each in confirmed
+        for each in observations
     ]
 
 
 def _sources(snapshot: Snapshot, observation: Observation) -> dict[str, str]:
-    ids = [each for image in observation.images for each in (image.id, image.item.home or "")]
+    ids = [name for each in observation.described for name in (each.id, each.item.home or "")]
     return dict(snapshot.sources_behind(observation.target, ids))

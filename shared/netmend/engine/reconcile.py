@@ -1,174 +1,251 @@
-"""The pipeline's one entrance, for events, backfill and the CLI."""
+"""The pipeline's one entrance, for events, backfill and the CLI, and the order of its stages."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
-from netmend.declared.digest import Entry
-from netmend.engine import break_glass, controls, examine, history, ledger, notices, observe
-from netmend.engine.conclude import Conclusion
-from netmend.engine.controls import Controls
-from netmend.engine.hand_back import hand_backs
-from netmend.engine.judge import Judgement, judge
-from netmend.engine.ledger import Ledger
-from netmend.engine.locate import Locator
+from netmend.clouds.access import Clouds
+from netmend.clouds.store import Saving, Store
+from netmend.config import Config
+from netmend.declared.catalog import Catalog
+from netmend.engine import break_glass, observe
+from netmend.engine.decide import evidence
+from netmend.engine.decide.decision import Decision, decide
+from netmend.engine.decide.plan import plan_for
+from netmend.engine.decide.triage import triage
+from netmend.engine.locate.scope import Scope, Scoped, expand
+from netmend.engine.locate.targets import locate
+from netmend.engine.locate.visits import Visit, batches_of
+from netmend.engine.mandate import Mandate
 from netmend.engine.observe import Observation
-from netmend.engine.run import RETRY_SECONDS, Look, Result, Run
-from netmend.engine.sightings import names
+from netmend.engine.repair import pending
+from netmend.engine.repair.admit import admit
+from netmend.engine.repair.lease import Leased, Tenure, leased
+from netmend.engine.repair.write import Job, carry_out
+from netmend.engine.report import findings, outcomes
+from netmend.engine.report.conclusion import conclude
+from netmend.engine.report.outcomes import Outcome
+from netmend.engine.report.result import Result, result_of
+from netmend.engine.report.vanished import report_vanished
 from netmend.errors import NetmendError
-from netmend.kinds.registry import KINDS
-from netmend.model.batches import batched
-from netmend.model.changes import Hold
-from netmend.model.targets import Place, Request
+from netmend.model.items import Item
+from netmend.model.targets import Cause, Request
+from netmend.records import controls, ledger
+from netmend.records.controls import Controls
+from netmend.records.ledger import Ledger
 
-BATCH_SIZE = 200
-SECOND_READ_SECONDS = 15
 RACE_ROUNDS = 3
 
-_IN_PROGRESS = Hold(
-    "waiting", "in_progress", "Another run is repairing this target, or stopped while it was."
-)
 
+@dataclass(frozen=True)
+class Engine:
+    """Lives for one run. It hands each stage only the values that the stage needs."""
 
-def reconcile(run: Run, requests: Sequence[Request]) -> Result:
-    located = Locator(run, requests)
-    work = _Work(run, break_glass.pause_targets(run, located.touched))
-    done = 0
-    for batch in _batches(located.looks):
-        run.options.progress(done, len(located.looks))
-        work.take(batch)
-        done += len(batch)
-    try:
-        notices.report_vanished(run, located.named)
-    except NetmendError as error:  # what has been repaired must still be told
-        run.result.add_error(str(error))
-    run.catalog.replace_entries(work.spent)
+    clouds: Clouds
+    store: Store
+    config: Config
+    mandate: Mandate
+    is_out_of_time: Callable[[], bool] = lambda: False
+    progress: Callable[[int, int], None] = lambda done, total: None
 
-    # EC2's reads lag its writes, so one that shows nothing of an event proves little.
-    unseen = located.relevant - work.explained - run.result.failed
-    for request in requests:
-        if request.cause == "event" and request in unseen:
-            for pointer in request.pointers:
-                run.result.queue(replace(request, cause="again"), pointer, SECOND_READ_SECONDS)
-    for problem in run.catalog.snapshot.problems.values():
-        run.result.add_error(problem)
-    return run.result
+    def expand(self, scope: Scope) -> Scoped:
+        return expand(self.clouds, self._catalog.checked(), self.mandate.reaches, scope)
 
+    def sweep(self, scope: Scope, cause: Cause) -> Result:
+        scoped = self.expand(scope)
+        return self.reconcile([Request(cause, scoped.pointers)], scoped.errors)
 
-def _batches(looks: Sequence[Look]) -> Iterator[Sequence[Look]]:
-    together: dict[tuple[str, Place], list[Look]] = defaultdict(list)
-    for look in sorted(looks, key=lambda each: each.target):
-        together[look.target.kind, KINDS[look.target.kind].read_scope(look.target.place)].append(look)
-    for some in together.values():
-        yield from batched(some, BATCH_SIZE)
-
-
-class _Work:
-    def __init__(self, run: Run, unsaved_pauses: Controls) -> None:
-        self._run = run
-        self._unsaved_pauses = unsaved_pauses
-        self._with_ledger: set[str] | None = None
-        self.explained: set[Request] = set()  # events whose change a read has shown
-        self.spent: dict[str, tuple[Entry, Entry]] = {}
-
-    def take(self, looks: Sequence[Look]) -> None:
-        """Most targets are in sync, and cost no more than their share of one read."""
-        run = self._run
-        if run.options.is_out_of_time():
-            return self._put_off(looks)
-        try:
-            glances = [self._glance(each) for each in observe.read(run, looks)]
-            run.result.checked += len(looks)
-            to_repair = [each for each in glances if self._would_write(each)]
-            others = [each for each in glances if not self._would_write(each) and self._needs_more(each)]
-            confirmed = observe.confirm(run, [each.observation for each in others]) if others else []
-            stops = self._stops() if any(each.changes for each in others) else Controls()
-        except NetmendError as error:
-            return run.give_up(looks, error)
-
-        for observation in confirmed:
-            try:
-                if run.options.is_out_of_time():
-                    self._put_off([observation.look])
-                elif conclusion := examine.without_lease(run, observation, stops):
-                    self._accept(conclusion)
-                else:
-                    to_repair.append(self._glance(observation))
-            except NetmendError as error:
-                run.give_up([observation.look], error)
-        for glance in to_repair:
-            self._repair(glance)
-        return None
-
-    def _glance(self, observation: Observation) -> Judgement:
-        """Judge with no history and no locks. It says whether to look closer, and never what to do."""
-        run, blank = self._run, Ledger()
-        return judge(observation, blank, run.config, run.options, run.clouds.now(), ledger_of=lambda _: blank)
-
-    def _would_write(self, glance: Judgement) -> bool:
-        return self._run.options.writes and glance.calls_for_writing
-
-    def _needs_more(self, glance: Judgement) -> bool:
-        """A target in sync may have a past to clear up. On AWS, an event leaves that to its second read."""
-        observation = glance.observation
-        target, causes = observation.target.id, observation.look.causes
-        if glance.changes or (causes == {"event"} and observation.kind.cloud == "aws"):
-            return bool(glance.changes)
-        if causes <= {"event", "again", "follow_up"}:
-            return not ledger.read(self._run.store, target).is_spent
-        if self._with_ledger is None:
-            self._with_ledger = ledger.targets_with_one(self._run.store)
-        return (
-            target in self._with_ledger
-            or any(each.claim.status == "former" for each in glance.declared.claims)
-            or bool(hand_backs(glance.declared, ((image.item, image.id) for image in observation.images)))
+    def reconcile(self, requests: Sequence[Request], errors: Sequence[str] = ()) -> Result:
+        located = locate(self.clouds, self._catalog, self.mandate.reaches, requests)
+        unsaved = self._break_glass(located.touched)
+        done = [Outcome(errors=errors)]
+        done += (Outcome(errors=[each.message], failed=each.requests) for each in located.failures)
+        with_ledger, visited = cache(partial(ledger.targets_with_one, self.store)), 0
+        for batch in batches_of(located.visits):
+            self.progress(visited, len(located.visits))
+            done += self._batch(batch, with_ledger, unsaved)
+            visited += len(batch)
+        done += self._vanished(located.named)
+        self._catalog.replace_entries({name: pair for each in done for name, pair in each.pruned.items()})
+        done.append(Outcome(errors=list(self._catalog.snapshot.problems.values())))
+        return result_of(
+            (each for each in requests if each.cause == "event" and each in located.relevant), done
         )
 
-    def _stops(self) -> Controls:
-        stored = controls.read(self._run.store)
-        return replace(stored, pauses={**self._unsaved_pauses.pauses, **stored.pauses})
-
-    def _repair(self, glance: Judgement) -> None:
-        run, look = self._run, glance.observation.look
-        if run.options.is_out_of_time():
-            return self._put_off([look])
+    def _batch(
+        self, visits: Sequence[Visit], with_ledger: Callable[[], Collection[str]], unsaved: Controls
+    ) -> Iterator[Outcome]:
+        """Most targets are in sync, and cost no more than their share of one read."""
+        if self.is_out_of_time():
+            yield outcomes.out_of_time(visits, self.mandate.has_queue)
+            return
         try:
-            for remaining in reversed(range(RACE_ROUNDS)):
-                conclusion = examine.under_lease(run, look)
-                if not remaining or all(each.reason != "raced" for each in conclusion.findings):
-                    return self._accept(conclusion)
-                run.result.findings += (each for each in conclusion.findings if each.is_made)
-                run.result.news += conclusion.news
-        except examine.Leased:
-            run.result.findings += (glance.finding(each.held(_IN_PROGRESS)) for each in glance.changes)
-            run.put_off(look, RETRY_SECONDS)
-            self.explained.update(each.request for each in look.triggers)
+            observations = observe.read(self.clouds, self._catalog.snapshot, visits)
+            yield Outcome(checked=len(visits))
+            to_repair, to_decide = [], []
+            for each in observations:
+                need = triage(each, self.config, self.mandate.writes)
+                if need == "lease":
+                    to_repair.append(each)
+                elif need == "decision" or (need != "nothing" and self._has_ledger(each.visit, with_ledger)):
+                    to_decide.append(each)
+            confirmed = self._confirm(to_decide) if to_decide else []
         except NetmendError as error:
-            run.give_up([look], error)
-        return None
+            yield outcomes.failure(visits, error, self.mandate.has_queue)
+            return
+        stops = cache(partial(self._stops, unsaved))
+        for each in confirmed:
+            yield from self._guarded(each.visit, self._decide_first(each, stops))
+        for each in to_repair:
+            yield from self._guarded(each.visit, self._repair(each))
 
-    def _put_off(self, looks: Sequence[Look]) -> None:
-        self._run.result.unread += len(looks)
-        for look in looks:
-            self._run.put_off(look, 0)
-            if not self._run.options.has_queue:
-                self._run.result.failed.update(each.request for each in look.triggers)
+    def _guarded(self, visit: Visit, work: Iterable[Outcome]) -> Iterator[Outcome]:
+        """One target's trouble stops no other."""
+        try:
+            yield from (
+                [outcomes.out_of_time([visit], self.mandate.has_queue)] if self.is_out_of_time() else work
+            )
+        except NetmendError as error:
+            yield outcomes.failure([visit], error, self.mandate.has_queue)
 
-    def _accept(self, conclusion: Conclusion) -> None:
-        result, judgement = self._run.result, conclusion.judgement
-        look = judgement.observation.look
-        result.findings += conclusion.findings
-        result.news += conclusion.news
-        result.hand_backs += conclusion.hand_backs
-        for trigger in look.triggers:
-            if any(names(trigger, change) for change in judgement.changes):
-                self.explained.add(trigger.request)
-        if conclusion.follow_up_in is not None:
-            hops = min(each.request.hops for each in look.triggers)
-            result.queue(Request("follow_up", hops=hops), look.pointer(), conclusion.follow_up_in)
-        if not look.causes <= {"event", "again"}:
-            entry = judgement.observation.snapshot.entry(look.target.id)
-            kept = history.without_spent_formers(entry, judgement, conclusion.ledger)
-            if kept is not entry:
-                self.spent[look.target.id] = entry, kept
+    def _decide_first(self, observation: Observation, stops: Callable[[], Controls]) -> Iterator[Outcome]:
+        """Takes the lease only if there turns out to be something to write."""
+        rivals, mandate = self._ledgers(observation.rivals), self.mandate
+
+        def without_lease(current: Ledger) -> tuple[Ledger, tuple[Decision, Outcome | None]]:
+            decision = self._decide(observation, current, rivals)
+            if mandate.writes and (current.pending or decision.calls_for_writing):
+                return current, (decision, None)
+            pauses = stops() if decision.calls_for_writing else Controls()
+            plan = plan_for(decision, current, pauses, self.config.limits, mandate)
+            lines = findings.unwritten(decision, [*plan.withheld, *plan.changes])
+            final, outcome = conclude(decision, lines, current, mandate)
+            return current if current.is_leased(decision.now) else final, (decision, outcome)
+
+        decision, outcome = ledger.decide(self.store, observation.target.id, self._saving, without_lease)
+        if outcome:
+            self._tell_other_targets(decision)
+        yield from [outcome] if outcome else self._repair(observation)
+
+    def _repair(self, observation: Observation) -> Iterator[Outcome]:
+        visit = observation.visit
+        for remaining in reversed(range(RACE_ROUNDS)):
+            try:
+                with leased(self.store, visit.target.id, self.clouds.now()) as tenure:
+                    [observation] = self._confirm(observe.read(self.clouds, self._catalog.snapshot, [visit]))
+                    unconfirmed = yield from self._close_pending(observation, tenure)
+                    outcome = self._write(observation, tenure, unconfirmed)
+            except Leased:
+                yield findings.in_progress(self._decide(observation, Ledger(), {}))
+                return
+            yield Outcome(errors=tenure.errors)
+            if not remaining or all(each.reason != "raced" for each in outcome.findings):
+                yield outcome
+                return
+            yield Outcome(findings=[each for each in outcome.findings if each.is_made], news=outcome.news)
+
+    def _close_pending(self, observation: Observation, tenure: Tenure) -> Generator[Outcome, None, set[str]]:
+        """Returns the keys whose writes are still in doubt."""
+        earlier = [each for each in tenure.ledger.pending if each != tenure.lease.journal_id]
+        tenure.ledger, unconfirmed = replace(tenure.ledger, pending=()), set[str]()
+        for entry_id in earlier:
+            annotate = partial(findings.with_hand_back, observation.declared())
+            if found := pending.revisit(self.store, entry_id, observation.live, self.clouds.now(), annotate):
+                tenure.ledger = pending.accounted(tenure.ledger, found.entry)
+                unconfirmed.update(line.change.key for line in found.entry.lines if line.is_unconfirmed)
+                made = [line.finding for line in found.confirmed]
+                yield Outcome(findings=made, news=[each for each in made if not each.is_bookkeeping])
+        return unconfirmed
+
+    def _write(self, observation: Observation, tenure: Tenure, unconfirmed: Collection[str]) -> Outcome:
+        decision = self._decide(observation, tenure.ledger, self._ledgers(observation.rivals), unconfirmed)
+        self._tell_other_targets(decision)
+        plan = admit(self.store, decision, tenure.ledger, self.config.limits, self.mandate)
+        lines = findings.unwritten(decision, plan.withheld)
+        if plan.steps and observation.live:
+            job = Job(
+                observation.target,
+                observation.live,
+                plan.steps,
+                describe=partial(findings.finding_for, decision),
+                annotate=lambda line: findings.as_repaired(decision, line, self.clouds.now()),
+            )
+            entry = carry_out(self.clouds, self.store, tenure.lease, job, self.is_out_of_time)
+            tenure.ledger = pending.accounted(tenure.ledger, entry)
+            lines += entry.lines
+        tenure.ledger, outcome = conclude(decision, lines, tenure.ledger, self.mandate)
+        return outcome
+
+    def _decide(
+        self,
+        observation: Observation,
+        own: Ledger,
+        rivals: dict[str, Ledger],
+        unconfirmed: Collection[str] = (),
+    ) -> Decision:
+        ledgers, now = {**rivals, observation.target.id: own}, self.clouds.now()
+        return decide(
+            observation, ledgers, self.config, now, writes=self.mandate.writes, unconfirmed=unconfirmed
+        )
+
+    def _confirm(self, observations: Sequence[Observation]) -> list[Observation]:
+        confirmed = observe.confirm(self.clouds, self._catalog, observations)
+        return observe.beside(self._whole.check(), confirmed) if self._whole else confirmed
+
+    def _break_glass(self, touched: Iterable[tuple[str, Request]]) -> Controls:
+        """Stored before any read, since a read may lag. A run that may not store them still obeys them."""
+        now = self.clouds.now()
+        pauses = break_glass.pauses_for(touched, self.config.break_glass, now)
+        if pauses and self.mandate.saves_pauses:
+            controls.update(self.store, partial(break_glass.with_pauses, pauses, now))
+        return break_glass.with_pauses(pauses, now, Controls())
+
+    def _stops(self, unsaved: Controls) -> Controls:
+        stored = controls.read(self.store)
+        return replace(stored, pauses={**unsaved.pauses, **stored.pauses})
+
+    def _has_ledger(self, visit: Visit, with_ledger: Callable[[], Collection[str]]) -> bool:
+        if visit.causes <= {
+            "event",
+            "again",
+            "follow_up",
+        }:  # for a few targets, a read is cheaper than a listing
+            return not ledger.read(self.store, visit.target.id).is_spent
+        return visit.target.id in with_ledger()
+
+    def _ledgers(self, targets: Iterable[str]) -> dict[str, Ledger]:
+        return {each: ledger.read(self.store, each) for each in sorted(targets)}
+
+    def _tell_other_targets(self, decision: Decision) -> None:
+        """A refresh would add a moved subnet to the other ACL's `subnet_ids`, so note the drift there too."""
+        for item in evidence.drifted_values(decision):
+            if item.home and item.home != decision.observation.target.id:
+                ledger.decide(self.store, item.home, self._saving, partial(_noted, item, decision.now))
+
+    def _vanished(self, ids: Iterable[str]) -> Iterator[Outcome]:
+        try:
+            snapshot, now = self._catalog.snapshot, self.clouds.now()
+            yield from report_vanished(self.store, snapshot, ids, self._saving, self.mandate.notifies, now)
+        except NetmendError as error:  # not raised, because what has been repaired must still be reported
+            yield Outcome(errors=[str(error)])
+
+    @property
+    def _saving(self) -> Saving:
+        return "never" if self._catalog.must_leave_store else self.mandate.saves_ledgers
+
+    @cached_property
+    def _catalog(self) -> Catalog:
+        return Catalog(
+            self.clouds, self.config, self.store, self.mandate.saves_digest, migrates=self.mandate.migrates
+        )
+
+    @cached_property
+    def _whole(self) -> Catalog | None:
+        whole = self.mandate.whole
+        return Catalog(self.clouds, whole, self.store, "never") if whole else None
+
+
+def _noted(item: Item, now: float, current: Ledger) -> tuple[Ledger, None]:
+    return evidence.with_drift(current, [item], now), None

@@ -30,11 +30,10 @@ class LogEntry(Struct, rename="camel"):
         # The name may hold the project's number, but sources and the label hold its id.
         parts = payload.resource_name.removeprefix(f"//{_COMPUTE}/").split("/", 2)
         project = field(self.resource.get("labels"), "project_id") or (parts[1] if len(parts) > 1 else "")
-        is_compute = payload.service_name == _COMPUTE
         who = payload.authentication_info
         return Call(
-            cloud="gcp",
-            name=payload.method_name.partition("compute.")[2] if is_compute else "",
+            service=payload.service_name,
+            name=".".join(payload.method_name.split(".")[-2:]),
             place=Place(str(project)),
             actor=Actor(
                 str(who.get("principalEmail") or who.get("principalSubject") or ""),

@@ -26,10 +26,9 @@ class Record(Struct, rename="camel"):
 
     def call(self) -> Call:
         identity = self.user_identity or {}
-        is_ec2 = self.event_source == "ec2.amazonaws.com"
         return Call(
-            cloud="aws",
-            name=self.event_name if is_ec2 else f"{self.event_source}:{self.event_name}",
+            service=self.event_source,
+            name=self.event_name,
             place=Place(self.recipient_account_id or str(identity.get("accountId", "")), self.aws_region),
             actor=Actor(_identity(identity), self.user_agent or ""),
             time=parse_time(self.event_time),

@@ -8,8 +8,8 @@ from urllib.parse import unquote_plus
 
 import msgspec
 
-from netmend.clouds.queue import FORMAT, Message
 from netmend.errors import InvalidInput
+from netmend.events import messages
 from netmend.events.audit_log import LogEntry
 from netmend.events.cloudtrail import Record, record_in
 from netmend.kinds.ec2 import TAG_CALLS
@@ -17,8 +17,6 @@ from netmend.kinds.interface import AnyKind
 from netmend.kinds.registry import KINDS
 from netmend.model.calls import Call
 from netmend.model.targets import Request
-
-_REMOVALS = ("Revoke", "Delete", "Disassociate")
 
 
 def parse(body: str | bytes) -> Any:
@@ -40,10 +38,8 @@ def requests_in(event: Any) -> list[Request]:
 
 def _unwrap(event: Any) -> Iterator[Request]:
     match event:
-        case {"netmend": version}:
-            if version != FORMAT:
-                raise InvalidInput("a message that a newer netmend queued")
-            yield msgspec.convert(event, Message).request
+        case {"netmend": _}:
+            yield messages.request_in(event)
         case {"eventSource": _, "eventName": _}:
             yield from request_for(msgspec.convert(event, Record).call())
         case {"protoPayload": _}:
@@ -76,9 +72,9 @@ def _unwrap(event: Any) -> Iterator[Request]:
 def request_for(call: Call) -> Iterator[Request]:
     kinds = [kind for kind in KINDS.values() if call.succeeded and _concerns(kind, call)]
     if pointers := tuple(pointer for kind in kinds for pointer in kind.pointers(call)):
-        yield Request("event", pointers, call.actor, call.time, removes=call.name.startswith(_REMOVALS))
+        yield Request("event", pointers, call.actor, call.time)
 
 
 def _concerns(kind: AnyKind, call: Call) -> bool:
     is_tagging = call.name in TAG_CALLS and bool(kind.tagged_ids)
-    return kind.cloud == call.cloud and (call.name in kind.calls or is_tagging)
+    return kind.event_source == call.service and (call.name in kind.calls or is_tagging)

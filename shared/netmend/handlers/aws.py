@@ -7,14 +7,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from netmend.clouds import queue
-from netmend.engine.run import POINTERS_PER_MESSAGE, Result, Run
-from netmend.engine.scope import pointers_in
+from netmend.engine.reconcile import Engine
+from netmend.engine.report.result import Result
 from netmend.errors import InvalidInput, NetmendError, TryAgain
+from netmend.events import messages
 from netmend.events.envelopes import parse, requests_in
 from netmend.handlers import backfill as backfill_input
 from netmend.handlers import runtime, telemetry
 from netmend.model.batches import batched
-from netmend.model.targets import Cause, Place, Pointer, Request
+from netmend.model.targets import POINTERS_PER_MESSAGE, Cause, Place, Pointer, Request
 
 SPARE_MILLISECONDS = 20_000  # to finish the step in hand, notify, and queue the rest
 
@@ -33,30 +34,34 @@ def remediate(event: Any, context: Any) -> dict[str, Any]:
 def backfill(event: Any, context: Any) -> dict[str, Any]:
     """A dry run works inline, because its findings are its answer."""
     asked = backfill_input.for_aws(event, runtime.current().clouds.aws.regions)
-    run = _start(context, dry_run=asked.dry_run)
-    pointers = pointers_in(run, asked.scope)
-    if not run.options.has_queue:
-        return {**runtime.answer(runtime.handle(run, [Request(asked.cause, tuple(pointers))])), "queued": 0}
-    requests = _shares(asked.cause, pointers)
-    queue.send(run.clouds.aws, _queue_url(), [(each, 0) for each in requests])
-    return {**runtime.answer(runtime.handle(run, [])), "queued": len(requests)}
+    engine = _start(context, dry_run=asked.dry_run)
+    if not engine.mandate.has_queue:
+        return {
+            **runtime.answer(runtime.announced(engine, engine.sweep(asked.scope, asked.cause))),
+            "queued": 0,
+        }
+    scoped = engine.expand(asked.scope)
+    requests = _shares(asked.cause, scoped.pointers)
+    _send(engine, [(each, 0) for each in requests])
+    problems = runtime.announced(engine, engine.reconcile([], scoped.errors))
+    return {**runtime.answer(problems), "queued": len(requests)}
 
 
 def _failures_in(records: Sequence[Mapping[str, Any]], context: Any) -> list[str]:
     requests: dict[str, list[Request]] = {}
-    malformed = Result()
+    malformed = []
     for record in records:
         try:
             requests[record["messageId"]] = requests_in(parse(str(record.get("body"))))
         except InvalidInput as error:
-            malformed.add_error(f"Message {record['messageId']}: {error}")
-    telemetry.report(malformed, has_metrics=True)
+            malformed.append(f"Message {record['messageId']}: {error}")
+    telemetry.report(Result(errors=malformed), has_metrics=True)
     failed = _failed([each for some in requests.values() for each in some], context)
     ids = (record["messageId"] for record in records)
     return [each for each in ids if each not in requests or not failed.isdisjoint(requests[each])]
 
 
-def _failed(requests: Sequence[Request], context: Any) -> set[Request]:
+def _failed(requests: Sequence[Request], context: Any) -> frozenset[Request]:
     try:
         return _handle(requests, context).failed
     except NetmendError as error:
@@ -64,28 +69,28 @@ def _failed(requests: Sequence[Request], context: Any) -> set[Request]:
     except Exception:
         telemetry.report(Result(errors=[f"A fault in netmend: {traceback.format_exc()}"]), has_metrics=True)
         if len(requests) > 1:  # one poison event must not take its batch to the dead-letter queue
-            return {each for request in requests for each in _failed([request], context)}
-    return set(requests)
+            return frozenset(each for request in requests for each in _failed([request], context))
+    return frozenset(requests)
 
 
 def _handle(requests: Sequence[Request], context: Any) -> Result:
     if not requests:
         return Result()
-    run = _start(context)
-    result = runtime.handle(run, requests)
-    if run.options.has_queue:
-        queue.send(run.clouds.aws, _queue_url(), result.follow_ups)
+    engine = _start(context)
+    result = runtime.announced(engine, engine.reconcile(requests))
+    if engine.mandate.has_queue:
+        _send(engine, result.follow_ups)
     return result
 
 
-def _start(context: Any, *, dry_run: bool = False) -> Run:
+def _start(context: Any, *, dry_run: bool = False) -> Engine:
     current = runtime.current()
     current.clouds.aws.known_account = Place.of_arn(getattr(context, "invoked_function_arn", "")).account
     remaining = getattr(context, "get_remaining_time_in_millis", None)
     return current.start(
         "aws",
         dry_run=dry_run,
-        has_queue=bool(_queue_url()) and not dry_run,
+        has_queue=bool(_queue_url()),
         is_out_of_time=lambda: remaining is not None and remaining() < SPARE_MILLISECONDS,
     )
 
@@ -100,6 +105,10 @@ def _shares(cause: Cause, pointers: Sequence[Pointer]) -> list[Request]:
         for some in by_place.values()
         for share in batched(some, POINTERS_PER_MESSAGE)
     ]
+
+
+def _send(engine: Engine, requests: Sequence[tuple[Request, float]]) -> None:
+    queue.send(engine.clouds.aws, _queue_url(), [(messages.body_of(each), delay) for each, delay in requests])
 
 
 def _queue_url() -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from netmend.engine.scope import Scope
+from netmend.engine.locate.scope import Scope
 from netmend.errors import InvalidInput, located
 from netmend.kinds.registry import KINDS
 from netmend.model import documents

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
 
-from netmend.engine.run import Result, Run
-from netmend.engine.scope import pointers_in
+from netmend.engine.reconcile import Engine
+from netmend.engine.report.result import Result
 from netmend.errors import InvalidInput, NetmendError, TryAgain
 from netmend.events.envelopes import parse, requests_in
 from netmend.handlers import backfill as backfill_input
@@ -36,10 +36,10 @@ def backfill(method: str, body: bytes) -> tuple[dict[str, Any], HTTPStatus]:
     try:
         asked = backfill_input.for_google(parse(body or b"{}"))
         try:
-            run = _start(dry_run=asked.dry_run)
+            engine = _start(dry_run=asked.dry_run)
         except InvalidInput as error:  # the config's fault, and not the caller's
             return _refusal(str(error), HTTPStatus.INTERNAL_SERVER_ERROR)
-        result = runtime.handle(run, [Request(asked.cause, tuple(pointers_in(run, asked.scope)))])
+        result = runtime.announced(engine, engine.sweep(asked.scope, asked.cause))
     except InvalidInput as error:
         return _refusal(str(error), HTTPStatus.BAD_REQUEST)
     except TryAgain as error:
@@ -51,10 +51,13 @@ def backfill(method: str, body: bytes) -> tuple[dict[str, Any], HTTPStatus]:
 
 
 def _handle(requests: Sequence[Request]) -> Result:
-    return runtime.handle(_start(), requests) if requests else Result()
+    if not requests:
+        return Result()
+    engine = _start()
+    return runtime.announced(engine, engine.reconcile(requests))
 
 
-def _start(*, dry_run: bool = False) -> Run:
+def _start(*, dry_run: bool = False) -> Engine:
     deadline = time.monotonic() + WORKING_SECONDS
     return runtime.current().start("gcp", dry_run=dry_run, is_out_of_time=lambda: time.monotonic() > deadline)
 

@@ -43,7 +43,7 @@ def send(aws: Aws, notify: Notify, news: Sequence[Finding]) -> int:
 
 
 def message(finding: Finding) -> str:
-    before, after = ((image or {}).get("text") for image in (finding.before, finding.after))
+    before, after = ((described or {}).get("text") for described in (finding.before, finding.after))
     what = {
         "missing": f"{after} is missing" if after else "the resource is missing",
         "changed": f"{before} should be {after}" if before != after else f"{before} was changed",

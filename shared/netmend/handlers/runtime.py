@@ -1,7 +1,7 @@
-"""What a function keeps between invocations, and one pass through the pipeline with it."""
+"""What a function keeps between invocations, and what it does with a result."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from math import inf
 from typing import Any
@@ -12,11 +12,12 @@ from netmend.clouds.access import Clouds
 from netmend.clouds.aws import Aws
 from netmend.clouds.store import Store
 from netmend.config import Config, is_s3
-from netmend.engine.reconcile import reconcile
-from netmend.engine.run import Options, Result, Run
+from netmend.engine.mandate import Mandate
+from netmend.engine.reconcile import Engine
+from netmend.engine.report.result import Result
 from netmend.errors import InvalidInput
 from netmend.handlers import notify, telemetry
-from netmend.model.targets import Cloud, Request
+from netmend.model.targets import Cloud
 
 CONFIG_SECONDS = 50  # an edit takes effect within a minute
 MAX_ANSWERED_FINDINGS = 2000  # Lambda's answer holds 6 MB
@@ -37,19 +38,11 @@ class Runtime:
         dry_run: bool = False,
         has_queue: bool = False,
         is_out_of_time: Callable[[], bool],
-    ) -> Run:
+    ) -> Engine:
         config = self._current_config()
-        options = Options(
-            writes=config.mode == "enforce" and not dry_run,
-            is_report_mode=config.mode == "report" and not dry_run,
-            saving="always",
-            reaches=[cloud],
-            notifies=not dry_run,
-            has_queue=has_queue,
-            is_out_of_time=is_out_of_time,
-        )
+        mandate = Mandate.for_function(config.mode, cloud, dry_run=dry_run, has_queue=has_queue)
         store = self._stores.setdefault(config.store, Store(self.clouds.storage(config.store), config.store))
-        return Run(self.clouds, config, store, options)
+        return Engine(self.clouds, store, config, mandate, is_out_of_time)
 
     def _current_config(self) -> Config:
         now = self.clouds.now()
@@ -89,10 +82,11 @@ def _google_token() -> str:
     return id_token()
 
 
-def handle(run: Run, requests: Sequence[Request]) -> Result:
-    result = reconcile(run, requests)
-    undelivered = notify.send(run.clouds.aws, run.config.notify, result.news) if run.options.notifies else 0
-    telemetry.report(result, undelivered, has_metrics="aws" in run.options.reaches)
+def announced(engine: Engine, result: Result) -> Result:
+    """Notify and log."""
+    news = result.news if engine.mandate.notifies else ()
+    undelivered = notify.send(engine.clouds.aws, engine.config.notify, news)
+    telemetry.report(result, undelivered, has_metrics="aws" in engine.mandate.reaches)
     return result
 
 

@@ -8,7 +8,7 @@ from aws_lambda_powertools import Logger
 from aws_lambda_powertools.metrics import EphemeralMetrics
 from msgspec import to_builtins
 
-from netmend.engine.run import Result
+from netmend.engine.report.result import Result
 
 _LEVELS = {"failed": logging.ERROR, "held": logging.WARNING}
 _METRICS = {"repaired": "Repairs", "held": "Holds", "failed": "Failures"}

@@ -4,20 +4,22 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from msgspec import Struct
+
 from netmend.clouds.access import Clouds
+from netmend.clouds.collection import Collection
 from netmend.errors import CloudError, InvalidInput, StaleFingerprint
 from netmend.model.calls import Call
 from netmend.model.changes import Change
-from netmend.model.items import Image, Labels, Live, Setting
+from netmend.model.items import Described, Labels, Live, Setting
 from netmend.model.resources import Resource
-from netmend.model.targets import Place, Pointer
+from netmend.model.targets import ANY_ITEM, Place, Pointer, Touched
 
+EVENT_SOURCE = "compute.googleapis.com"
 FINGERPRINT_ATTEMPTS = 4
 LIST_ABOVE = 3  # with more targets than this in a project, listing takes fewer calls
 
 _PATH = re.compile(r"projects/([\w.:-]+)/(?:global|regions/([\w-]+))/(\w+)/[a-z0-9-]+", re.ASCII)
-
-Settings = Callable[[str, Mapping[str, Any]], list[Image[Setting]]]
 
 
 def place_of(path: str) -> Place:
@@ -44,55 +46,65 @@ def path_of(resource: Resource, collection: str) -> str:
     return path
 
 
-def pointer_at(kind: str, call: Call, names: Sequence[str]) -> list[Pointer]:
+def pointer_at(kind: str, call: Call, fields: Sequence[str]) -> list[Pointer]:
+    """`fields` are those that the call may have set."""
     if not _PATH.fullmatch(call.resource):
-        return [Pointer(kind, "", call.place)]
-    return [Pointer(kind, call.resource, place_of(call.resource), frozenset(names))]
+        return [Pointer(kind, "", call.place, ANY_ITEM)]
+    touched = ANY_ITEM if call.name.endswith(".delete") else Touched(keys=frozenset(fields))
+    return [Pointer(kind, call.resource, place_of(call.resource), touched)]
 
 
-def survey(
-    collections: Sequence[str], clouds: Clouds, place: Place, ids: Sequence[str] | None
-) -> Iterator[tuple[str, Labels]]:
-    if ids is not None:
-        yield from ((path, Labels(path, {})) for path in ids)
-        return
-    unreachable: set[str] = set()
-    for collection in collections:
-        found, silent = clouds.compute.list(place.account, collection)
-        unreachable |= silent
-        yield from ((path, Labels(path, {})) for path in found)
-    if unreachable:
-        raise CloudError("transient", f"{place.account}: no answer from {', '.join(sorted(unreachable))}.")
+class Api(Struct, frozen=True):
+    """One kind's part of the Compute API."""
 
+    collections: Sequence[Collection]
+    settings: Callable[[str, Mapping[str, Any]], list[Described[Setting]]]  # from a path and its fields
 
-def read(
-    settings: Settings, clouds: Clouds, place: Place, wanted: Mapping[str, object]
-) -> dict[str, Live[Setting] | None]:
-    found: dict[str, Any] = {}
-    if len(wanted) <= LIST_ABOVE:
-        found = {path: clouds.compute.get(path) for path in wanted}
-    else:
-        for collection in sorted({collection_of(path) for path in wanted}):
-            found |= clouds.compute.list(place.account, collection)[0]
-    return {path: fields and Live(settings(path, fields)) for path, fields in found.items() if path in wanted}
+    def survey(self, clouds: Clouds, place: Place, ids: Sequence[str] | None) -> Iterator[tuple[str, Labels]]:
+        if ids is not None:
+            yield from ((path, Labels(path, {})) for path in ids)
+            return
+        unreachable: set[str] = set()
+        for collection in self.collections:
+            found, silent = clouds.compute.list(collection, place.account)
+            unreachable |= silent
+            yield from ((path, Labels(path, {})) for path in found)
+        if unreachable:
+            raise CloudError(
+                "transient", f"{place.account}: no answer from {', '.join(sorted(unreachable))}."
+            )
 
+    def read(
+        self, clouds: Clouds, place: Place, wanted: Mapping[str, object]
+    ) -> dict[str, Live[Setting] | None]:
+        found: dict[str, Any] = {}
+        if len(wanted) <= LIST_ABOVE:
+            found = {path: clouds.compute.get(self._holding(path), path) for path in wanted}
+        else:
+            for collection in dict.fromkeys(map(self._holding, wanted)):
+                found |= clouds.compute.list(collection, place.account)[0]
+        return {
+            path: found[path] and Live(self.settings(path, found[path])) for path in wanted if path in found
+        }
 
-def patch(
-    settings: Settings,
-    clouds: Clouds,
-    path: str,
-    changes: Sequence[Change[Setting]],
-    fields: Mapping[str, Any],
-) -> None:
-    """Send only these fields: the provider's habit of adding `serverTlsPolicy: null` detaches mTLS."""
-    for remaining in reversed(range(FINGERPRINT_ATTEMPTS)):
-        current = clouds.compute.get(path)
-        present = [image.item for image in settings(path, current)] if current else []
-        if not current or any(each.before and each.before.item not in present for each in changes):
-            raise CloudError("raced", f"{path} was changed while it was being repaired.")
-        try:
-            return clouds.compute.patch(path, {"fingerprint": current["fingerprint"], **fields})
-        except StaleFingerprint:
-            if not remaining:
-                raise
-    return None
+    def patch(
+        self, clouds: Clouds, path: str, changes: Sequence[Change[Setting]], fields: Mapping[str, Any]
+    ) -> None:
+        """Send only these fields: the provider's habit of adding `serverTlsPolicy: null` detaches mTLS."""
+        collection = self._holding(path)
+        for remaining in reversed(range(FINGERPRINT_ATTEMPTS)):
+            current = clouds.compute.get(collection, path)
+            present = [each.item for each in self.settings(path, current)] if current else []
+            if not current or any(each.before and each.before.item not in present for each in changes):
+                raise CloudError("raced", f"{path} was changed while it was being repaired.")
+            try:
+                return clouds.compute.patch(
+                    collection, path, {"fingerprint": current["fingerprint"], **fields}
+                )
+            except StaleFingerprint:
+                if not remaining:
+                    raise
+        return None
+
+    def _holding(self, path: str) -> Collection:
+        return next(each for each in self.collections if each.name == collection_of(path))

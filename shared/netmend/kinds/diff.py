@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from netmend.model.changes import Change, Hold
 from netmend.model.claims import Declared, Graded
-from netmend.model.items import Image, ItemT
+from netmend.model.items import Described, ItemT
 from netmend.model.text import quoted
 
 NOT_OWNED = Hold(
@@ -22,13 +22,13 @@ DESCRIPTION_ONLY = Hold(
 
 def diff(
     declared: Declared[ItemT],
-    images: Iterable[Image[ItemT]],
+    present: Iterable[Described[ItemT]],
     *,
     links: Mapping[str, str] = {},
-    desired: Callable[[Graded[ItemT], Image[ItemT] | None], Image[ItemT]] | None = None,
+    desired: Callable[[Graded[ItemT], Described[ItemT] | None], Described[ItemT]] | None = None,
 ) -> list[Change[ItemT]]:
     """`links` pairs a claim's key with another live key. `desired` gives what an item should be like."""
-    live = {image.item.key: image for image in images}
+    live = {each.item.key: each for each in present}
     changes = []
     for key, verdict in declared.verdicts.items():
         before = live.pop(links.get(key, key), None)
@@ -39,14 +39,14 @@ def diff(
     return sorted(changes, key=lambda change: change.key)
 
 
-def as_claimed(verdict: Graded[ItemT], before: Image[ItemT] | None) -> Image[ItemT]:
+def as_claimed(verdict: Graded[ItemT], before: Described[ItemT] | None) -> Described[ItemT]:
     claim = verdict.claim
     if before is None:
-        return claim.image()
+        return claim.described()
     unmanaged = claim.description is None or (verdict.grade != "trusted" and claim.item == before.item)
     peer_account = claim.peer_account or (before.peer_account if claim.item == before.item else "")
     description = before.description if unmanaged else claim.description
-    return Image(claim.item, before.id, description or "", before.tags, peer_account)
+    return Described(claim.item, before.id, description or "", before.tags, peer_account)
 
 
 def report_descriptions(changes: Iterable[Change[ItemT]]) -> list[Change[ItemT]]:
@@ -57,16 +57,18 @@ def report_descriptions(changes: Iterable[Change[ItemT]]) -> list[Change[ItemT]]
     ]
 
 
-def conflict(verdict: Graded[ItemT], before: Image[ItemT] | None) -> Change[ItemT]:
+def conflict(verdict: Graded[ItemT], before: Described[ItemT] | None) -> Change[ItemT]:
     claim, rival = verdict.claim, verdict.rival
     said = " but ".join(
         f"{each.source}#{each.address} declares {each.item}" for each in (claim, rival) if each
     )
     hold = Hold("held", "claims_disagree", f"{said}. Withdraw one, or settle it in YAML.")
-    return Change("conflict", before, claim.image(), claim, hold, rival=rival)
+    return Change("conflict", before, claim.described(), claim, hold, rival=rival)
 
 
-def _judge(verdict: Graded[ItemT], before: Image[ItemT] | None, after: Image[ItemT]) -> Change[ItemT] | None:
+def _judge(
+    verdict: Graded[ItemT], before: Described[ItemT] | None, after: Described[ItemT]
+) -> Change[ItemT] | None:
     claim = verdict.claim
     if verdict.rival:
         return conflict(verdict, before)
@@ -81,9 +83,9 @@ def _judge(verdict: Graded[ItemT], before: Image[ItemT] | None, after: Image[Ite
     return Change("untagged", before, after, claim) if before.tags != after.tags else None
 
 
-def _undeclared(declared: Declared[ItemT], image: Image[ItemT]) -> Change[ItemT]:
-    change = Change("undeclared", image, None)
-    if shadow := declared.shadow_of(image.item):
+def _undeclared(declared: Declared[ItemT], described: Described[ItemT]) -> Change[ItemT]:
+    change = Change("undeclared", described, None)
+    if shadow := declared.shadow_of(described.item):
         why = {
             "former": "it has left state, which also happens when an apply fails or a refresh misses it",
             "deposed": "Terraform has yet to destroy it",
@@ -91,7 +93,7 @@ def _undeclared(declared: Declared[ItemT], image: Image[ItemT]) -> Change[ItemT]
         }.get(shadow.doubt or "", "state mirrors it, and cannot say whether anyone wants it")
         hold = Hold("reported", "shadow_claim", f"Never removed: {why}. Declare it, or remove it by hand.")
         return replace(change, claim=shadow.claim, kept=hold)
-    return change if declared.owns(image.item.section) else replace(change, kept=NOT_OWNED)
+    return change if declared.owns(described.item.section) else replace(change, kept=NOT_OWNED)
 
 
 def _doubt(verdict: Graded[ItemT]) -> Hold | None:

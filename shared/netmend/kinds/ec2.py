@@ -2,30 +2,33 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from netmend.kinds.spelling import is_id
 from netmend.model.calls import Call
 from netmend.model.changes import RESERVED_TAGS
 from netmend.model.claims import Declared, Tag
 from netmend.model.items import ItemT
 from netmend.model.resources import Resource
-from netmend.model.targets import Pointer, tags_name
+from netmend.model.targets import Pointer, Touched
 
+EVENT_SOURCE = "ec2.amazonaws.com"
 TAG_CALLS = frozenset({"CreateTags", "DeleteTags"})
-NO_ITEMS = frozenset({"(no item)"})  # the names of an event that is known to have touched no item
+
+_REMOVALS = ("Revoke", "Delete", "Disassociate")
 
 
-def pointers_at(
-    kind: str, call: Call, ids: Iterable[str], prefix: str, names: Iterable[str]
-) -> list[Pointer]:
+def pointers_at(kind: str, call: Call, ids: Iterable[str], prefix: str, touched: Touched) -> list[Pointer]:
     """A record that was too large to keep names no id, and so points at the whole place."""
     known = sorted({each for each in ids if is_id(each, prefix)})
-    return [Pointer(kind, each, call.place, frozenset(names)) for each in known or [""]]
+    touched = replace(touched, only_removes=call.name.startswith(_REMOVALS))
+    return [Pointer(kind, each, call.place, touched) for each in known or [""]]
 
 
 def tag_pointers(kind: str, call: Call, prefixes: Iterable[str]) -> list[Pointer]:
     ids = call.values("resourceId")
     ours = [each for each in ids if any(is_id(each, prefix) for prefix in prefixes)]
-    return [Pointer(kind, each, call.place, frozenset({tags_name(each)})) for each in ours]
+    return [Pointer(kind, each, call.place, Touched(tags_of=frozenset({each}))) for each in ours]
 
 
 def read_tag(resource: Resource, prefixes: tuple[str, ...]) -> Iterator[Tag]:

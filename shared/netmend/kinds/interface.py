@@ -9,7 +9,7 @@ from msgspec import Struct
 from netmend.clouds.access import Clouds
 from netmend.config import Config
 from netmend.model.calls import Call
-from netmend.model.changes import Change, Step
+from netmend.model.changes import Change, KindReason, Step
 from netmend.model.claims import Claim, Declared, Origin, Statement
 from netmend.model.documents import Form, Text
 from netmend.model.items import Item, Labels, Live
@@ -59,14 +59,19 @@ class Kind(Generic[ItemT, LiveT]):
     cloud: Cloud
     items: tuple[type[Item], ...]
 
+    reader_version: int
+    """Raise it when the same source would be read differently. Every source is then read again."""
     terraform: Mapping[str, Reader]
-    """A reader for each resource type."""
+    """A reader for each resource type. Several kinds may read one type."""
+    data_sources: tuple[str, ...] = ()
+    """How the names of its other data sources start, so that `check` can say that they claim nothing."""
     yaml: Mapping[str, YamlKey]
     adopt: Callable[[Target, LiveT], dict[str, Any]]
     """A `Spec`, as plain values, that declares the target as it is."""
 
+    event_source: str
     calls: frozenset[str]
-    """The API calls whose events concern this kind."""
+    """That service's API calls whose events concern this kind."""
     tagged_ids: tuple[str, ...] = ()
     """The id prefixes for which a change of tags concerns it too."""
     pointers: Callable[[Call], Iterable[Pointer]]
@@ -88,6 +93,8 @@ class Kind(Generic[ItemT, LiveT]):
     """Pure. Put the admitted changes in a safe order, given those that are withheld."""
     write: Callable[[Clouds, Target, LiveT, Sequence[Change[ItemT]]], None]
     """Make one step's changes. Undo passes them with `before` and `after` swapped."""
+    reasons: frozenset[KindReason] = frozenset()
+    """Those that only this kind gives for a hold."""
     is_slow: bool = False
     """Whether changes take minutes, so that a run makes one step and leaves the rest to the next."""
 

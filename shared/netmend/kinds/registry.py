@@ -1,5 +1,6 @@
 """The kinds that netmend knows."""
 
+import hashlib
 from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING
@@ -17,6 +18,9 @@ _ALL: list[AnyKind] = [
     ssl_policy.KIND,
 ]
 KINDS = {kind.name: kind for kind in _ALL}
+
+_READERS = [(kind.name, kind.reader_version, sorted(kind.terraform), sorted(kind.yaml)) for kind in _ALL]
+READER = hashlib.sha256(repr(_READERS).encode()).hexdigest()[:12]  # changes with any new kind or reader
 
 if TYPE_CHECKING:
     AnyItem = Item

@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from netmend.model.targets import Actor, Cloud, Place
+from netmend.model.targets import Actor, Place
 
 
 class Call(Struct, frozen=True):
-    cloud: Cloud
+    service: str  # such as ec2.amazonaws.com
     name: str  # RevokeSecurityGroupIngress, or targetHttpsProxies.patch
     place: Place
     actor: Actor

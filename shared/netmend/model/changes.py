@@ -1,13 +1,13 @@
 """Differences between what is declared and what is live, and the reasons not to act on one."""
 
 from collections.abc import Sequence
-from typing import Generic, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Generic, Literal, NewType, Self, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from netmend.model.claims import Claim
-from netmend.model.items import Image, ItemT
+from netmend.model.items import Described, Item, ItemT
 
 OWN_TAGS = "netmend:"
 RESERVED_TAGS = ("aws:", OWN_TAGS)  # no source can declare these
@@ -15,21 +15,27 @@ ADDRESS_TAG = "netmend:address"
 UNDECLARED_TAG = "netmend:undeclared"
 ACTOR_TAG = "netmend:actor"
 TAG_LENGTH = 256
+RETRY_SECONDS = 30  # after trouble that passes by itself
 
 Drift: TypeAlias = Literal["missing", "changed", "undeclared", "untagged", "conflict"]
 Outcome: TypeAlias = Literal["planned", "repaired", "tagged", "reported", "waiting", "held", "failed"]
 
-# docs/on-call.md explains each.
-Reason: TypeAlias = Literal[
+# docs/on-call.md explains each, and those that a kind adds in `Kind.reasons`.
+CommonReason: TypeAlias = Literal[
     "locked", "settling", "busy", "in_progress", "one_step", "unconfirmed", "out_of_time", "transient",
     "raced",
     "untrusted_inline", "tainted", "absorbed", "unreadable_source", "claims_disagree", "paused", "undone",
-    "rate_limit", "repeat_limit", "not_approved", "no_safe_order", "depends", "firewall_manager",
-    "impossible", "project_number",
+    "rate_limit", "repeat_limit", "not_approved", "depends", "impossible",
     "report_mode", "partial_sources", "policy", "shadow_claim", "parent_not_declared", "never_removed",
     "description_only", "deleted", "not_found", "vanished",
     "denied", "quota", "refused", "no_effect",
 ]  # fmt: skip
+KindReason = NewType("KindReason", str)
+
+if TYPE_CHECKING:
+    Reason: TypeAlias = CommonReason | KindReason
+else:
+    Reason = str  # what stored records decode into
 
 
 class Hold(Struct, frozen=True, omit_defaults=True):
@@ -41,10 +47,28 @@ class Hold(Struct, frozen=True, omit_defaults=True):
     retry_in: float = 0  # seconds; 0 backs off with the time already waited
 
 
+class Identity(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
+    """Tells one occurrence of drift on a target from another, whatever is done about it."""
+
+    drift: Drift
+    key: str
+    found: ItemT | None = None  # what is live
+    found_id: str = ""
+
+
+class Signature(Struct, frozen=True):
+    """What a person approves. It leaves out ids and tags, which may change between a plan and its apply."""
+
+    target: str
+    drift: Drift
+    before: Item | None
+    after: Item | None
+
+
 class Change(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
     drift: Drift
-    before: Image[ItemT] | None  # None: missing from the cloud
-    after: Image[ItemT] | None  # None: to be removed. Both None: the target itself is missing.
+    before: Described[ItemT] | None  # None: missing from the cloud
+    after: Described[ItemT] | None  # None: to be removed. Both None: the target itself is missing.
     claim: Claim[ItemT] | None = None
     hold: Hold | None = None
     kept: Hold | None = None  # why an undeclared item is not removed, though it may be tagged
@@ -52,12 +76,12 @@ class Change(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
 
     @property
     def items(self) -> list[ItemT]:
-        return [image.item for image in (self.before, self.after) if image]
+        return [each.item for each in (self.before, self.after) if each]
 
     @property
     def key(self) -> str:
-        image = self.after or self.before
-        return image.item.key if image else ""
+        described = self.after or self.before
+        return described.item.key if described else ""
 
     @property
     def alters_access(self) -> bool:
@@ -69,14 +93,18 @@ class Change(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
         return self.drift in ("missing", "undeclared") or (self.drift == "changed" and self.alters_access)
 
     @property
-    def identity(self) -> str:
-        """Tells one occurrence of drift from another, whatever is done about it."""
-        found = f"{self.before.item} | {self.before.id}" if self.before else ""
-        return f"{self.drift} {self.key} | {found}".rstrip(" |")
+    def identity(self) -> Identity[ItemT]:
+        if self.before is None:
+            return Identity(self.drift, self.key)
+        return Identity(self.drift, self.key, self.before.item, self.before.id)
+
+    def signature_on(self, target: str) -> Signature:
+        before, after = (each.item if each else None for each in (self.before, self.after))
+        return Signature(target, self.drift, before, after)
 
     @property
     def tags_to_set(self) -> dict[str, str]:
-        before, after = (image.tags if image else {} for image in (self.before, self.after))
+        before, after = (each.tags if each else {} for each in (self.before, self.after))
         return {key: value for key, value in after.items() if before.get(key) != value}
 
     @property
@@ -91,13 +119,6 @@ class Change(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
 
     def held(self, hold: Hold | None) -> Self:
         return replace(self, hold=hold)
-
-
-def parts_of(identity: str) -> tuple[str, str, str]:
-    """The drift, the key and the live item of a change's `identity`."""
-    what, _, found = identity.partition(" | ")
-    drift, _, key = what.partition(" ")
-    return drift, key, found.partition(" | ")[0]
 
 
 class Step(Struct, Generic[ItemT], frozen=True):

@@ -5,7 +5,7 @@ from typing import Generic, Literal, TypeAlias
 
 from msgspec import Struct
 
-from netmend.model.items import Image, Item, ItemT
+from netmend.model.items import Described, Item, ItemT
 from netmend.model.targets import ANYWHERE, Place
 
 Origin: TypeAlias = Literal[
@@ -41,8 +41,8 @@ class Claim(Struct, Generic[ItemT], frozen=True, omit_defaults=True, gc=False):
     revised: bool = False  # the resource was in state before it had this value
     left_state: float = 0  # when it became a former claim
 
-    def image(self) -> Image[ItemT]:
-        return Image(self.item, "", self.description or "", self.tags, self.peer_account)
+    def described(self) -> Described[ItemT]:
+        return Described(self.item, "", self.description or "", self.tags, self.peer_account)
 
 
 class Parent(Struct, frozen=True, omit_defaults=True):
@@ -58,6 +58,7 @@ class Parent(Struct, frozen=True, omit_defaults=True):
     tags: Mapping[str, str] = {}
     sections: frozenset[str] = frozenset()  # the lists and fields that YAML gives
     selector: str = ""
+    selects: str = ""  # the kind of target that the selector picks among
 
 
 class Tag(Struct, frozen=True):

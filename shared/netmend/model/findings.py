@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, to_builtins
 
 from netmend.model.changes import OWN_TAGS, Change, Drift, Outcome, Reason
-from netmend.model.items import Image
+from netmend.model.items import Described
 from netmend.model.targets import Target
 
 
@@ -40,15 +40,6 @@ class Finding(Struct, frozen=True):
     @property
     def is_made(self) -> bool:
         return self.outcome in ("repaired", "tagged")
-
-    @property
-    def signature(self) -> tuple[str, ...]:
-        """What a person approves. Ids and the times in tags may change between a plan and its apply."""
-        return (
-            self.target,
-            self.drift,
-            *((image or {}).get("text", "") for image in (self.before, self.after)),
-        )
 
     @property
     def is_bookkeeping(self) -> bool:
@@ -105,8 +96,8 @@ def finding_of(target: Target, change: Change, *, time: str, actor: str | None =
     )
 
 
-def shown(image: Image | None) -> dict[str, Any] | None:
-    if image is None:
+def shown(described: Described | None) -> dict[str, Any] | None:
+    if described is None:
         return None
-    details = to_builtins(image)
-    return {"text": str(image.item), **details.pop("item"), **details}
+    details = to_builtins(described)
+    return {"text": str(described.item), **details.pop("item"), **details}

@@ -6,10 +6,16 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 from msgspec import Struct
 
 
-class Item(Struct, frozen=True, gc=False, tag=str.lower):
+def _tag_required(class_name: str) -> str:
+    if class_name != "Item":
+        raise TypeError(f'{class_name} needs a tag to be stored under, such as tag="its_kind.its_name"')
+    return "item"
+
+
+class Item(Struct, frozen=True, gc=False, tag=_tag_required):
     """What decides access, and nothing else. Spelling is settled when it is built, so equal means in sync.
 
-    `str(item)` is shown to people and stored in ledgers: it must tell unequal items apart.
+    A subclass's `tag`, its fields and its `key` are stored, so they never change. `str(item)` is only shown.
     """
 
     is_listed: ClassVar[bool] = True  # a member of a list, so that one too many is `undeclared`
@@ -24,12 +30,15 @@ class Item(Struct, frozen=True, gc=False, tag=str.lower):
     @property
     def key(self) -> str:
         """Items with one key and different values are one item, changed."""
-        return str(self)
+        raise NotImplementedError
 
     @property
     def home(self) -> str | None:
         """The target that a shared item is on."""
         return None
+
+    def __str__(self) -> str:
+        return self.key
 
 
 if TYPE_CHECKING:
@@ -40,7 +49,7 @@ else:
     ItemT = TypeVar("ItemT", bound=Item, covariant=True)  # a default needs Python 3.13
 
 
-class Setting(Item, frozen=True):
+class Setting(Item, frozen=True, tag="setting"):
     """One field of a target. None means that it has no value."""
 
     is_listed: ClassVar[bool] = False
@@ -61,8 +70,8 @@ class Setting(Item, frozen=True):
         return f"{self.name} = {value or 'none'}"
 
 
-class Image(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
-    """An item as it stands, or should stand, in the cloud."""
+class Described(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
+    """An item with all else that the cloud says of it, or should: its id, description and tags."""
 
     item: ItemT
     id: str = ""
@@ -74,7 +83,7 @@ class Image(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
 class Live(Struct, Generic[ItemT], frozen=True):
     """One read of a target. A kind extends it with whatever else its plans depend on."""
 
-    images: Sequence[Image[ItemT]]
+    described: Sequence[Described[ItemT]]
     busy: bool = False  # the cloud is still carrying out a change
 
 

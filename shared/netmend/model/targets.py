@@ -4,6 +4,9 @@ from typing import Literal, Self, TypeAlias
 
 from msgspec import Struct
 
+MAX_HOPS = 14  # through the queue. Lambda cuts a chain off at about 16, and then the sweep carries on.
+POINTERS_PER_MESSAGE = 100
+
 Cloud: TypeAlias = Literal["aws", "gcp"]
 
 Cause: TypeAlias = Literal[
@@ -42,17 +45,6 @@ class Place(Struct, frozen=True, order=True, array_like=True, gc=False):
 
 
 ANYWHERE = Place()
-UNNAMED_ITEMS = "*"  # among a pointer's names: the event also touched items that it does not name
-
-
-def tags_name(cloud_id: str) -> str:
-    """How an event names an item's tags, without naming the item."""
-    return f"tags of {cloud_id}"
-
-
-def unsure_name(key: str) -> str:
-    """How an event names an item that is one of several that it may have touched."""
-    return f"perhaps {key}"
 
 
 class Target(Struct, frozen=True, order=True, gc=False):
@@ -63,13 +55,30 @@ class Target(Struct, frozen=True, order=True, gc=False):
     place: Place
 
 
+class Touched(Struct, frozen=True, omit_defaults=True):
+    """Which of a target's items an event concerns."""
+
+    keys: frozenset[str] = frozenset()
+    ids: frozenset[str] = frozenset()
+    tags_of: frozenset[str] = frozenset()  # the ids of items of which only the tags changed
+    perhaps: frozenset[str] = frozenset()  # keys, if the event concerns one of several and does not say which
+    has_unnamed: bool = False  # it also touched items that it does not name
+    only_removes: bool = False  # so it cannot explain an item that is there
+
+
+NO_ITEM = Touched()
+ANY_ITEM = Touched(has_unnamed=True)
+
+
 class Pointer(Struct, frozen=True, omit_defaults=True):
-    """Where to look. `id` is a target, a part of one, a selector, or empty for all in the place."""
+    """Where to look. `id` is a target or an item of one, or empty for all targets in the place."""
 
     kind: str
     id: str = ""
     place: Place = ANYWHERE
-    names: frozenset[str] = frozenset()  # the keys and cloud ids of the items that an event touched
+    touched: Touched = NO_ITEM
+    name: str = ""  # the target's, from a call that gives no id
+    is_destination: bool = False  # an item was moved to `id`, and the target that it left has drifted too
 
 
 class Actor(Struct, frozen=True):
@@ -88,13 +97,12 @@ class Actor(Struct, frozen=True):
 class Request(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, cache_hash=True):
     """A reason to look at some targets. Requests also travel through the queue.
 
-    A sweep's has a pointer for each target and is hashed for each too, hence the cached hash.
+    The hash is cached, because a sweep's request holds every target and is looked up once for each.
     """
 
     cause: Cause
     pointers: tuple[Pointer, ...] = ()
     actor: Actor | None = None
     time: float = 0  # when the change was made
-    removes: bool = False  # the call only takes away, so it cannot explain an item that is there
     source: str = ""  # the source that was written
     hops: int = 0  # how often this chain has been through the queue

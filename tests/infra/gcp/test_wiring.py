@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from netmend.clouds.google import OPERATION_SECONDS
-from netmend.engine.ledger import LEASE_SECONDS
 from netmend.handlers.gcp import WORKING_SECONDS
+from netmend.records.ledger import LEASE_SECONDS
 from tests.infra.gcp.stub_gcloud import PROJECT_NUMBER
 
 INVOKER = "netmend-invoker@acme-ops.iam.gserviceaccount.com"

@@ -2,6 +2,7 @@
 
 from netmend.kinds.client_vpn import cloud, declare, events, plan
 from netmend.kinds.client_vpn.model import NAME, Association, Authorization, LiveEndpoint, Route, VpnItem
+from netmend.kinds.ec2 import EVENT_SOURCE
 from netmend.kinds.interface import Kind
 from netmend.model.items import Setting
 
@@ -9,9 +10,12 @@ KIND = Kind[VpnItem, LiveEndpoint](
     name=NAME,
     cloud="aws",
     items=(Association, Setting, Authorization, Route),
+    reader_version=1,
     terraform=declare.TERRAFORM,
+    data_sources=("aws_ec2_client_vpn",),
     yaml=declare.YAML,
     adopt=declare.adopt,
+    event_source=EVENT_SOURCE,
     calls=events.CALLS,
     tagged_ids=events.TAGGED_IDS,
     pointers=events.pointers,

@@ -17,7 +17,7 @@ from netmend.kinds.client_vpn.model import (
 )
 from netmend.kinds.interface import Wanted
 from netmend.model.changes import Change
-from netmend.model.items import Image, Item, Labels, Setting
+from netmend.model.items import Described, Item, Labels, Setting
 from netmend.model.targets import Place, Target
 
 READ_ACTIONS = frozenset(
@@ -84,18 +84,18 @@ def _live(ec2: Ec2, endpoint: dict[str, Any], wanted: Sequence[Item]) -> LiveEnd
         (Route(spelling.cidr(each["DestinationCidr"]), each.get("TargetSubnet", "")), each) for each in routes
     )
 
-    images: list[Image[VpnItem]] = [
-        Image(item, each.get("AssociationId", ""), each.get("Description", ""))
+    present: list[Described[VpnItem]] = [
+        Described(item, each.get("AssociationId", ""), each.get("Description", ""))
         for item, each in parts
         if _status(each) in _PRESENT
     ]
-    images.append(Image(Setting(GROUPS, tuple(sorted(endpoint.get("SecurityGroupIds", ()))))))
+    present.append(Described(Setting(GROUPS, tuple(sorted(endpoint.get("SecurityGroupIds", ()))))))
     return LiveEndpoint(
-        images,
+        present,
         busy=any(_status(each) in _COMING | _GOING for _, each in parts),
         vpc=endpoint.get("VpcId") or next((each.get("VpcId", "") for each in networks), ""),
         automatic=frozenset(item for item, each in parts if each.get("Origin") == "associate"),
-        subnets=_subnets(ec2, wanted, [image.item for image in images]),
+        subnets=_subnets(ec2, wanted, [each.item for each in present]),
     )
 
 
@@ -108,8 +108,8 @@ def _subnets(ec2: Ec2, wanted: Sequence[Item], present: Sequence[Item]) -> dict[
     return {each["SubnetId"]: Subnet(each["VpcId"], each["AvailabilityZone"]) for each in found}
 
 
-def _status(described: dict[str, Any]) -> str:
-    return str(described.get("Status", {}).get("Code", ""))
+def _status(answer: dict[str, Any]) -> str:
+    return str(answer.get("Status", {}).get("Code", ""))
 
 
 def write(clouds: Clouds, target: Target, live: LiveEndpoint, changes: Sequence[Change[VpnItem]]) -> None:

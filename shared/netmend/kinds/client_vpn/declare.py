@@ -106,15 +106,18 @@ YAML = {"client_vpn_endpoints": YamlKey(f"{PREFIX}*", ClientVpnEndpoint, _from_y
 
 def adopt(target: Target, live: LiveEndpoint) -> dict[str, Any]:
     spec: dict[str, Any] = {"subnets": [], "authorization_rules": [], "routes": []}
-    for image in sorted(live.images, key=lambda each: each.item.key):
-        item, described = image.item, {"description": image.description} if image.description else {}
+    for described in sorted(live.described, key=lambda each: each.item.key):
+        item, description = (
+            described.item,
+            {"description": described.description} if described.description else {},
+        )
         if isinstance(item, Association):
             spec[item.section].append(item.subnet)
         elif isinstance(item, Authorization):
-            spec[item.section].append({"to": item.cidr, "group": item.group or "all", **described})
+            spec[item.section].append({"to": item.cidr, "group": item.group or "all", **description})
         elif isinstance(item, Route):
             if item not in live.automatic:
-                spec[item.section].append({"to": item.cidr, "via": item.via, **described})
+                spec[item.section].append({"to": item.cidr, "via": item.via, **description})
         elif item.value:
             spec[item.section] = list(item.value)
     return spec

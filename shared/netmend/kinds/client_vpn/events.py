@@ -3,9 +3,9 @@
 from netmend.errors import InvalidInput
 from netmend.kinds import spelling
 from netmend.kinds.client_vpn.model import GROUPS, NAME, PREFIX, Association, Authorization, route
-from netmend.kinds.ec2 import NO_ITEMS, TAG_CALLS, pointers_at, tag_pointers
+from netmend.kinds.ec2 import TAG_CALLS, pointers_at, tag_pointers
 from netmend.model.calls import Call
-from netmend.model.targets import UNNAMED_ITEMS, Pointer
+from netmend.model.targets import ANY_ITEM, NO_ITEM, Pointer, Touched
 
 CALLS = frozenset(
     {
@@ -28,27 +28,29 @@ def pointers(call: Call) -> list[Pointer]:
     if call.name in TAG_CALLS:
         return tag_pointers(NAME, call, TAGGED_IDS)
     try:
-        names = _names(call)
+        touched = _touched(call)
     except InvalidInput:
-        names = []
-    return pointers_at(NAME, call, call.values("ClientVpnEndpointId"), PREFIX, names)
+        touched = ANY_ITEM
+    return pointers_at(NAME, call, call.values("ClientVpnEndpointId"), PREFIX, touched)
 
 
-def _names(call: Call) -> list[str]:
+def _touched(call: Call) -> Touched:
     def given(name: str) -> str:
         return next(iter(call.values(name)), "")
 
     match call.name:
         case "AssociateClientVpnTargetNetwork":
-            return [Association(given("SubnetId")).key]
-        case "DisassociateClientVpnTargetNetwork":
-            return [given("AssociationId"), UNNAMED_ITEMS]  # it names no subnet, and takes routes with it
+            key = Association(given("SubnetId")).key
+        case "DisassociateClientVpnTargetNetwork":  # it names no subnet, and takes routes with it
+            return Touched(ids=frozenset(call.values("AssociationId")), has_unnamed=True)
         case "AuthorizeClientVpnIngress" | "RevokeClientVpnIngress":
-            return [Authorization(spelling.cidr(given("TargetNetworkCidr")), given("AccessGroupId")).key]
+            key = Authorization(spelling.cidr(given("TargetNetworkCidr")), given("AccessGroupId")).key
         case "CreateClientVpnRoute" | "DeleteClientVpnRoute":
-            return [route(given("DestinationCidrBlock"), given("TargetVpcSubnetId")).key]
-        case "ApplySecurityGroupsToClientVpnTargetNetwork" | "ModifyClientVpnEndpoint":
-            return [GROUPS] if given("SecurityGroupId") else list(NO_ITEMS)
-        case "CreateClientVpnEndpoint":
-            return list(NO_ITEMS)
-    return []
+            key = route(given("DestinationCidrBlock"), given("TargetVpcSubnetId")).key
+        case "DeleteClientVpnEndpoint":
+            return ANY_ITEM
+        case name if name != "CreateClientVpnEndpoint" and given("SecurityGroupId"):
+            key = GROUPS
+        case _:
+            return NO_ITEM
+    return Touched(frozenset({key}))

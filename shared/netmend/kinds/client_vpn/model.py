@@ -15,18 +15,19 @@ GROUPS = "security_groups"
 MAX_GROUPS = 5
 
 
-class Association(Item, frozen=True):
+class Association(Item, frozen=True, tag="association"):
     subnet: str
 
     @property
     def section(self) -> str:
         return "subnets"
 
-    def __str__(self) -> str:
+    @property
+    def key(self) -> str:
         return f"association with {self.subnet}"
 
 
-class Authorization(Item, frozen=True):
+class Authorization(Item, frozen=True, tag="authorization"):
     cidr: str
     group: str  # empty: all groups
 
@@ -34,11 +35,12 @@ class Authorization(Item, frozen=True):
     def section(self) -> str:
         return "authorization_rules"
 
-    def __str__(self) -> str:
+    @property
+    def key(self) -> str:
         return f"access to {self.cidr} for " + (f"group {self.group}" if self.group else "all groups")
 
 
-class Route(Item, frozen=True):
+class Route(Item, frozen=True, tag="route"):
     cidr: str
     via: str  # a subnet, `local`, or empty on a transit gateway
 
@@ -46,7 +48,8 @@ class Route(Item, frozen=True):
     def section(self) -> str:
         return "routes"
 
-    def __str__(self) -> str:
+    @property
+    def key(self) -> str:
         return f"route to {self.cidr} via {self.via or 'the transit gateway'}"
 
 

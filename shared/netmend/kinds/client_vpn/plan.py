@@ -21,7 +21,7 @@ _KEEP_ASSOCIATION = Hold(
 
 
 def compare(declared: Declared[VpnItem], live: LiveEndpoint, config: Config) -> list[Change[VpnItem]]:
-    changes = report_descriptions(diff(declared, live.images))
+    changes = report_descriptions(diff(declared, live.described))
     return [
         replace(each, kept=_KEEP_ASSOCIATION) if _drops_association(each) else each
         for each in changes
@@ -35,7 +35,7 @@ def arrange(
     admitted: Sequence[Change[VpnItem]],
     withheld: Sequence[Change[VpnItem]],
 ) -> list[Step[VpnItem]]:
-    present = [image.item for image in live.images]
+    present = [each.item for each in live.described]
     meant = (each for each in withheld if each.after or (each.hold and each.hold.outcome != "reported"))
     due = [each for each in (*admitted, *meant) if each.alters_access]
     associated = [item.subnet for item in present if isinstance(item, Association)]

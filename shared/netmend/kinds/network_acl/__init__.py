@@ -1,5 +1,6 @@
 """Network ACLs: their entries, and the subnets that they serve."""
 
+from netmend.kinds.ec2 import EVENT_SOURCE
 from netmend.kinds.interface import Kind
 from netmend.kinds.network_acl import cloud, compare, declare, events, order
 from netmend.kinds.network_acl.model import NAME, AclItem, Attachment, Entry, LiveAcl
@@ -8,9 +9,12 @@ KIND = Kind[AclItem, LiveAcl](
     name=NAME,
     cloud="aws",
     items=(Entry, Attachment),
+    reader_version=1,
     terraform=declare.TERRAFORM,
+    data_sources=("aws_network_acl",),
     yaml=declare.YAML,
     adopt=declare.adopt,
+    event_source=EVENT_SOURCE,
     calls=events.CALLS,
     tagged_ids=events.TAGGED_IDS,
     pointers=events.pointers,
@@ -22,5 +26,6 @@ KIND = Kind[AclItem, LiveAcl](
     compare=compare.compare,
     arrange=order.arrange,
     write=cloud.write,
+    reasons=order.REASONS,
     advise=compare.advise,
 )

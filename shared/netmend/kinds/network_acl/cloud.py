@@ -11,7 +11,7 @@ from netmend.kinds.interface import Wanted
 from netmend.kinds.network_acl.model import FIRST_RESERVED, AclItem, Attachment, Entry, LiveAcl, build_entry
 from netmend.kinds.spelling import ICMP, ICMPV6, TCP, UDP
 from netmend.model.changes import Change
-from netmend.model.items import Image, Labels
+from netmend.model.items import Described, Labels
 from netmend.model.targets import Place, Target
 
 READ_ACTIONS = frozenset({"ec2:DescribeNetworkAcls"})
@@ -66,9 +66,9 @@ def _is_out_of_place(acl: dict[str, Any], subnets: set[str]) -> bool:
 
 def _live(acl: dict[str, Any], acls: Sequence[dict[str, Any]], subnets: set[str]) -> LiveAcl:
     in_vpc = [each for each in acls if each["VpcId"] == acl["VpcId"]]
-    images: list[Image[AclItem]] = [Image(each) for each in _entries(acl)]
-    images += (
-        Image(Attachment(each["SubnetId"], other["NetworkAclId"]), each["NetworkAclAssociationId"])
+    present: list[Described[AclItem]] = [Described(each) for each in _entries(acl)]
+    present += (
+        Described(Attachment(each["SubnetId"], other["NetworkAclId"]), each["NetworkAclAssociationId"])
         for other in in_vpc
         for each in other["Associations"]
         if other is acl or each["SubnetId"] in subnets
@@ -78,7 +78,7 @@ def _live(acl: dict[str, Any], acls: Sequence[dict[str, Any]], subnets: set[str]
     )
     default = next((each for each in in_vpc if each["IsDefault"]), None)
     return LiveAcl(
-        images,
+        present,
         default_acl=default["NetworkAclId"] if default else "",
         default_entries=frozenset(_entries(default) if default else ()),
         firewall_managed=frozenset(managed),
@@ -89,17 +89,17 @@ def _entries(acl: dict[str, Any]) -> list[Entry]:
     return [_entry(each) for each in acl["Entries"] if each["RuleNumber"] < FIRST_RESERVED]
 
 
-def _entry(described: dict[str, Any]) -> Entry:
-    protocol = spelling.protocol(described["Protocol"])
-    ports, icmp = described.get("PortRange", {}), described.get("IcmpTypeCode", {})
+def _entry(answer: dict[str, Any]) -> Entry:
+    protocol = spelling.protocol(answer["Protocol"])
+    ports, icmp = answer.get("PortRange", {}), answer.get("IcmpTypeCode", {})
     span = -1, -1
     if protocol in (TCP, UDP):
         span = ports.get("From", 0), ports.get("To", 0)
     elif protocol in (ICMP, ICMPV6):
         span = icmp.get("Type", -1), icmp.get("Code", -1)
-    direction = "egress" if described["Egress"] else "ingress"
-    block = described.get("CidrBlock") or described["Ipv6CidrBlock"]
-    return build_entry(direction, described["RuleNumber"], described["RuleAction"], (protocol, *span), block)
+    direction = "egress" if answer["Egress"] else "ingress"
+    block = answer.get("CidrBlock") or answer["Ipv6CidrBlock"]
+    return build_entry(direction, answer["RuleNumber"], answer["RuleAction"], (protocol, *span), block)
 
 
 def write(clouds: Clouds, target: Target, live: LiveAcl, changes: Sequence[Change[AclItem]]) -> None:

@@ -11,7 +11,7 @@ from netmend.kinds.network_acl.declare import DEFAULT_ACL
 from netmend.kinds.network_acl.model import AclItem, Attachment, Entry, LiveAcl
 from netmend.model.changes import Change, Hold
 from netmend.model.claims import Declared
-from netmend.model.items import Image
+from netmend.model.items import Described
 
 _DENY = Hold("reported", "never_removed", "A deny entry is never removed. Declare it, or remove it by hand.")
 _NOT_LISTED = Hold(
@@ -34,8 +34,8 @@ def compare(declared: Declared[AclItem], live: LiveAcl, config: Config) -> list[
             item.acl == declared.id and item.acl != live.default_acl and not declared.is_claimed(item.subnet)
         )
 
-    images = [image for image in live.images if concerns_this_acl(image.item)]
-    return [_restrict(change, declared, live) for change in diff(declared, images)]
+    present = [each for each in live.described if concerns_this_acl(each.item)]
+    return [_restrict(change, declared, live) for change in diff(declared, present)]
 
 
 def _restrict(change: Change[AclItem], declared: Declared[AclItem], live: LiveAcl) -> Change[AclItem]:
@@ -51,7 +51,7 @@ def _restrict(change: Change[AclItem], declared: Declared[AclItem], live: LiveAc
     wanted = (item for item in declared.claimed_on(live.default_acl) if isinstance(item, Entry))
     if not live.default_entries.issuperset(wanted):
         return replace(change, kept=_DEFAULT_DRIFTED)
-    return replace(change, after=Image(Attachment(item.subnet, live.default_acl)))
+    return replace(change, after=Described(Attachment(item.subnet, live.default_acl)))
 
 
 def advise(declared: Declared[AclItem]) -> Iterator[str]:

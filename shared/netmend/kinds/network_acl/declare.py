@@ -110,7 +110,7 @@ YAML = {"network_acls": YamlKey("acl-*", NetworkAcl, _from_yaml)}
 
 
 def adopt(target: Target, live: LiveAcl) -> dict[str, Any]:
-    items = [image.item for image in live.images]
+    items = [each.item for each in live.described]
     spec: dict[str, Any] = {}
     if target.id != live.default_acl:  # a subnet is on the default ACL because nobody chose another
         spec["subnets"] = sorted(each.subnet for each in items if isinstance(each, Attachment))

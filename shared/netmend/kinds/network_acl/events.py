@@ -6,12 +6,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from netmend.clouds.access import Clouds
-from netmend.kinds.ec2 import NO_ITEMS, TAG_CALLS, pointers_at, tag_pointers
+from netmend.kinds.ec2 import TAG_CALLS, pointers_at, tag_pointers
 from netmend.kinds.interface import HoldersOf, Resolved
 from netmend.kinds.network_acl.cloud import describe
 from netmend.kinds.network_acl.model import NAME, entry_key
 from netmend.model.calls import Call
-from netmend.model.targets import Place, Pointer, unsure_name
+from netmend.model.targets import NO_ITEM, Place, Pointer, Touched
 
 CALLS = frozenset(
     {
@@ -25,24 +25,23 @@ CALLS = frozenset(
 )
 TAGGED_IDS = ("acl-",)
 
-_A_MOVE = "(a subnet was moved here)"
-
 
 def pointers(call: Call) -> list[Pointer]:
     if call.name in TAG_CALLS:
         return tag_pointers(NAME, call, TAGGED_IDS)
+    acls = call.values("networkAclId")
+    if call.name == "ReplaceNetworkAclAssociation" and acls:
+        touched = Touched(ids=frozenset(call.values("newAssociationId")))
+        return [replace(each, is_destination=True) for each in pointers_at(NAME, call, acls, "acl-", touched)]
     direction = "egress" if "true" in map(str.lower, call.values("egress")) else "ingress"
-    names = [entry_key(direction, number) for number in call.values("ruleNumber")]
-    if call.name == "CreateNetworkAcl":
-        names = list(NO_ITEMS)
-    elif call.name == "ReplaceNetworkAclAssociation" and call.values("networkAclId"):
-        names = [_A_MOVE, *call.values("newAssociationId")]
-    return pointers_at(NAME, call, call.values("networkAclId"), "acl-", names)
+    keys = frozenset(entry_key(direction, number) for number in call.values("ruleNumber"))
+    touched = NO_ITEM if call.name == "CreateNetworkAcl" else Touched(keys, has_unnamed=not keys)
+    return pointers_at(NAME, call, acls, "acl-", touched)
 
 
 def resolve(clouds: Clouds, place: Place, pointers: Sequence[Pointer], holders_of: HoldersOf) -> Resolved:
     """A move names only where the subnet went. The ACL that has drifted is the one that claims the subnet."""
-    moves = [each for each in pointers if _A_MOVE in each.names]
+    moves = [each for each in pointers if each.is_destination]
     acls = describe(clouds, place, sorted({each.id for each in moves}))
     return {
         move: _moved(move, [acl for acl in acls if acl["NetworkAclId"] == move.id], holders_of)
@@ -54,8 +53,8 @@ def _moved(pointer: Pointer, acls: Sequence[dict[str, Any]], holders_of: Holders
     subnets = {
         each["NetworkAclAssociationId"]: each["SubnetId"] for acl in acls for each in acl["Associations"]
     }
-    moved = frozenset(subnet for association, subnet in subnets.items() if association in pointer.names)
+    moved = frozenset(subnet for association, subnet in subnets.items() if association in pointer.touched.ids)
     # Without the new association, as after a second move, any subnet there may be the one.
     holders = {acl for subnet in moved or subnets.values() for acl in holders_of(subnet)}
-    names = moved or frozenset(map(unsure_name, subnets.values())) or NO_ITEMS
-    return [replace(pointer, id=acl, names=names) for acl in sorted({pointer.id, *holders})]
+    touched = Touched(keys=moved) if moved else Touched(perhaps=frozenset(subnets.values()))
+    return [Pointer(NAME, acl, pointer.place, touched) for acl in sorted({pointer.id, *holders})]

@@ -11,7 +11,7 @@ FIRST_RESERVED = 32767  # the fixed denies, which cannot be changed
 DIRECTIONS = ("ingress", "egress")
 
 
-class Entry(Item, frozen=True):
+class Entry(Item, frozen=True, tag="entry"):
     direction: str
     number: int
     action: str
@@ -44,7 +44,7 @@ class Entry(Item, frozen=True):
         return f"{self.key} {self.action} {spelling.traffic(*self.traffic)} {word} {self.cidr}"
 
 
-class Attachment(Item, frozen=True):
+class Attachment(Item, frozen=True, tag="attachment"):
     """Keyed by the subnet, which is always on exactly one ACL. Association ids change with every move."""
 
     is_shared: ClassVar[bool] = True

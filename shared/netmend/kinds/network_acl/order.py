@@ -5,29 +5,30 @@ from collections.abc import Iterable, Sequence
 from netmend.kinds.grouping import connected
 from netmend.kinds.network_acl.model import AclItem, Attachment, Entry, LiveAcl
 from netmend.kinds.network_acl.packets import Packets
-from netmend.model.changes import Change, Hold, Step
+from netmend.model.changes import Change, Hold, KindReason, Step
 from netmend.model.targets import Target
 
 MAX_STATES = 5000  # the search is exponential at worst; past this it holds
 
 _NO_ORDER = Hold(
     "held",
-    "no_safe_order",
+    KindReason("no_safe_order"),
     "Every order of these entries would for a time pass traffic that both the start and the goal deny, or "
     "drop traffic that both allow. Settle any held entry beside them, or make the change by hand.",
 )
 _FIREWALL_MANAGER = Hold(
     "held",
-    "firewall_manager",
+    KindReason("firewall_manager"),
     "The subnet is on an ACL tagged FMManaged=true, and moving it would fight Firewall Manager. "
     "If that is where it belongs, add it to `ignore`.",
 )
+REASONS = frozenset(KindReason(each.reason) for each in (_NO_ORDER, _FIREWALL_MANAGER))
 
 
 def arrange(
     target: Target, live: LiveAcl, admitted: Sequence[Change[AclItem]], withheld: Sequence[Change[AclItem]]
 ) -> list[Step[AclItem]]:
-    start = {image.item for image in live.images if isinstance(image.item, Entry)}
+    start = {each.item for each in live.described if isinstance(each.item, Entry)}
     writes = [each for each in admitted if _entries(each)]
     lacking = [each for each in withheld if _entries(each) and each.drift in ("missing", "changed")]
 

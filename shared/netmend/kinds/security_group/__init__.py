@@ -1,6 +1,6 @@
 """Security groups: their rules, and the tags that Terraform cannot put on them."""
 
-from netmend.kinds.ec2 import advise_on_mixes
+from netmend.kinds.ec2 import EVENT_SOURCE, advise_on_mixes
 from netmend.kinds.interface import Kind
 from netmend.kinds.security_group import cloud, compare, declare, events, order
 from netmend.kinds.security_group.model import NAME, Rule, bind
@@ -10,9 +10,12 @@ KIND = Kind[Rule, Live[Rule]](
     name=NAME,
     cloud="aws",
     items=(Rule,),
+    reader_version=1,
     terraform=declare.TERRAFORM,
+    data_sources=("aws_security_group", "aws_vpc_security_group"),
     yaml=declare.YAML,
     adopt=declare.adopt,
+    event_source=EVENT_SOURCE,
     calls=events.CALLS,
     tagged_ids=events.TAGGED_IDS,
     pointers=events.pointers,

@@ -6,12 +6,13 @@ from typing import Any
 
 from netmend.clouds.access import Clouds
 from netmend.clouds.aws import Ec2, tags_of
+from netmend.errors import CloudError
 from netmend.kinds import spelling
 from netmend.kinds.interface import Wanted
 from netmend.kinds.security_group.model import SELF, Rule
 from netmend.kinds.spelling import ALL, ICMP, ICMPV6, TCP, UDP
 from netmend.model.changes import Change
-from netmend.model.items import Image, Labels, Live
+from netmend.model.items import Described, Labels, Live
 from netmend.model.targets import Place, Target
 
 READ_ACTIONS = frozenset({"ec2:DescribeSecurityGroupRules", "ec2:DescribeSecurityGroups"})
@@ -43,31 +44,31 @@ def survey(clouds: Clouds, place: Place, ids: Sequence[str] | None) -> Iterator[
 
 
 def read(clouds: Clouds, place: Place, wanted: Wanted) -> dict[str, Live[Rule] | None]:
-    rules: dict[str, list[Image[Rule]]] = defaultdict(list)
+    rules: dict[str, list[Described[Rule]]] = defaultdict(list)
     query = "describe_security_group_rules", "SecurityGroupRules", "group-id", list(wanted)
-    for described in clouds.ec2(place).filtered(*query):
-        rules[described["GroupId"]].append(_image(described, place.account))
+    for answer in clouds.ec2(place).filtered(*query):
+        rules[answer["GroupId"]].append(_described(answer, place.account))
     # No rules can also mean no group.
     empty = dict(survey(clouds, place, [group for group in wanted if group not in rules]))
     return {group: Live(rules[group]) if group in rules or group in empty else None for group in wanted}
 
 
-def _image(described: dict[str, Any], account: str) -> Image[Rule]:
+def _described(answer: dict[str, Any], account: str) -> Described[Rule]:
     peer_account = ""
-    if reference := described.get("ReferencedGroupInfo"):
-        peer = SELF if reference["GroupId"] == described["GroupId"] else reference["GroupId"]
+    if reference := answer.get("ReferencedGroupInfo"):
+        peer = SELF if reference["GroupId"] == answer["GroupId"] else reference["GroupId"]
         peer_account = "" if reference.get("UserId") == account else reference.get("UserId", "")
-    elif block := described.get("CidrIpv6"):
+    elif block := answer.get("CidrIpv6"):
         peer = spelling.cidr(block)
     else:
-        peer = described.get("CidrIpv4") or described["PrefixListId"]  # AWS has already masked host bits
-    protocol = spelling.protocol(described["IpProtocol"])
+        peer = answer.get("CidrIpv4") or answer["PrefixListId"]  # AWS has already masked host bits
+    protocol = spelling.protocol(answer["IpProtocol"])
     first = last = -1
     if protocol in _WITH_PORTS:
-        first, last = described.get("FromPort", -1), described.get("ToPort", -1)
-    rule = Rule("egress" if described["IsEgress"] else "ingress", protocol, first, last, peer)
-    description = described.get("Description", "")
-    return Image(rule, described["SecurityGroupRuleId"], description, tags_of(described), peer_account)
+        first, last = answer.get("FromPort", -1), answer.get("ToPort", -1)
+    rule = Rule("egress" if answer["IsEgress"] else "ingress", protocol, first, last, peer)
+    description = answer.get("Description", "")
+    return Described(rule, answer["SecurityGroupRuleId"], description, tags_of(answer), peer_account)
 
 
 def write(clouds: Clouds, target: Target, live: Live[Rule], changes: Sequence[Change[Rule]]) -> None:
@@ -91,30 +92,34 @@ def write(clouds: Clouds, target: Target, live: Live[Rule], changes: Sequence[Ch
             )
     if edits:
         ec2.call("modify_security_group_rules", GroupId=group, SecurityGroupRules=edits)
-    _retag(ec2, changes)
+    try:
+        _retag(ec2, changes)
+    except CloudError:
+        if not edits:  # an edit stands without its tags, which the next read finds missing
+            raise
 
 
-def _authorize(ec2: Ec2, group: str, image: Image[Rule]) -> None:
-    rule = image.item
+def _authorize(ec2: Ec2, group: str, described: Described[Rule]) -> None:
+    rule = described.item
     peers, name, _ = _PEER_FIELDS[rule.peer_kind]
     peer = {
         name: group if rule.peer == SELF else rule.peer,
-        "Description": image.description,
-        "UserId": image.peer_account,
+        "Description": described.description,
+        "UserId": described.peer_account,
     }
     permission = {**_traffic(rule), peers: [{key: value for key, value in peer.items() if value}]}
     request: dict[str, Any] = {"GroupId": group, "IpPermissions": [permission]}
-    if tags := _tag_list(image.tags):
+    if tags := _tag_list(described.tags):
         request["TagSpecifications"] = [{"ResourceType": "security-group-rule", "Tags": tags}]
     ec2.call(f"authorize_security_group_{rule.direction}", **request)
 
 
-def _whole_rule(image: Image[Rule], group: str) -> dict[str, Any]:
-    rule = image.item
+def _whole_rule(described: Described[Rule], group: str) -> dict[str, Any]:
+    rule = described.item
     peer = group if rule.peer == SELF else rule.peer
-    if image.peer_account:
-        peer = f"{image.peer_account}/{peer}"
-    return {**_traffic(rule), _PEER_FIELDS[rule.peer_kind][2]: peer, "Description": image.description}
+    if described.peer_account:
+        peer = f"{described.peer_account}/{peer}"
+    return {**_traffic(rule), _PEER_FIELDS[rule.peer_kind][2]: peer, "Description": described.description}
 
 
 def _traffic(rule: Rule) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from netmend.kinds.diff import as_claimed, diff
 from netmend.kinds.security_group.model import Rule
 from netmend.model.changes import ADDRESS_TAG, OWN_TAGS, TAG_LENGTH, Change
 from netmend.model.claims import Claim, Declared, Graded
-from netmend.model.items import Image, Live
+from netmend.model.items import Described, Live
 from netmend.model.text import matches
 
 
@@ -18,7 +18,7 @@ def compare(declared: Declared[Rule], live: Live[Rule], config: Config) -> list[
     inherited = _inherited(declared, config.rule_tags)
     tagged_by_terraform = declared.tagged_by_terraform
 
-    def desired(verdict: Graded[Rule], before: Image[Rule] | None) -> Image[Rule]:
+    def desired(verdict: Graded[Rule], before: Described[Rule] | None) -> Described[Rule]:
         claim = verdict.claim
         tags = (
             {key: value for key, value in before.tags.items() if not key.startswith(OWN_TAGS)}
@@ -31,7 +31,7 @@ def compare(declared: Declared[Rule], live: Live[Rule], config: Config) -> list[
             tags |= claim.tags
         return replace(as_claimed(verdict, before), tags=tags)
 
-    return diff(declared, live.images, links=_links(declared, live.images), desired=desired)
+    return diff(declared, live.described, links=_links(declared, live.described), desired=desired)
 
 
 def _inherited(declared: Declared[Rule], rule_tags: RuleTags) -> dict[str, str]:
@@ -42,7 +42,7 @@ def _inherited(declared: Declared[Rule], rule_tags: RuleTags) -> dict[str, str]:
 
 def _tags(
     claim: Claim[Rule],
-    before: Image[Rule] | None,
+    before: Described[Rule] | None,
     inherited: Mapping[str, str],
     declared: Declared[Rule],
     rule_tags: RuleTags,
@@ -57,12 +57,12 @@ def _tags(
     return {**tags, **claim.tags, ADDRESS_TAG: claim.address[:TAG_LENGTH]}
 
 
-def _links(declared: Declared[Rule], images: Sequence[Image[Rule]]) -> dict[str, str]:
+def _links(declared: Declared[Rule], present: Sequence[Described[Rule]]) -> dict[str, str]:
     """For each missing claim whose rule was edited, the key that the rule has now."""
-    strays = {image.id: image for image in images if image.item.key not in declared.verdicts}
+    strays = {each.id: each for each in present if each.item.key not in declared.verdicts}
     if not strays:
         return {}
-    live = {image.item for image in images}
+    live = {each.item for each in present}
     links: dict[str, str] = {}
     missing: dict[tuple[str, str], list[Rule]] = defaultdict(list)
     for claim in (each.claim for each in declared.verdicts.values() if each.claim.item not in live):
@@ -74,9 +74,9 @@ def _links(declared: Declared[Rule], images: Sequence[Image[Rule]]) -> dict[str,
 
     # Anyone can write a tag, so it links only where there is no choice to make.
     tagged: dict[tuple[str, str], list[Rule]] = defaultdict(list)
-    for image in strays.values():
-        if not declared.shadow_of(image.item):
-            tagged[image.tags.get(ADDRESS_TAG, ""), image.item.direction].append(image.item)
+    for described in strays.values():
+        if not declared.shadow_of(described.item):
+            tagged[described.tags.get(ADDRESS_TAG, ""), described.item.direction].append(described.item)
     for address, rules in missing.items():
         if len(rules) == len(tagged[address]) == 1 and _can_become(tagged[address][0], rules[0]):
             links[rules[0].key] = tagged[address][0].key

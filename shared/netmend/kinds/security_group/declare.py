@@ -131,10 +131,10 @@ YAML = {"security_groups": YamlKey("sg-*", SecurityGroup, _from_yaml)}
 
 def adopt(target: Target, live: Live[Rule]) -> dict[str, Any]:
     spec: dict[str, Any] = {direction: [] for direction in DIRECTIONS}
-    for image in sorted(live.images, key=lambda each: each.item.key):
-        rule = image.item
-        peer = f"{image.peer_account}/{rule.peer}" if image.peer_account else rule.peer
-        tags = {key: value for key, value in image.tags.items() if not key.startswith(RESERVED_TAGS)}
-        given = {PEER_KEYS[rule.direction]: peer, "description": image.description, "tags": tags}
+    for described in sorted(live.described, key=lambda each: each.item.key):
+        rule = described.item
+        peer = f"{described.peer_account}/{rule.peer}" if described.peer_account else rule.peer
+        tags = {key: value for key, value in described.tags.items() if not key.startswith(RESERVED_TAGS)}
+        given = {PEER_KEYS[rule.direction]: peer, "description": described.description, "tags": tags}
         spec[rule.direction].append(spell(*rule.traffic) | {key: each for key, each in given.items() if each})
     return spec

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from netmend.clouds.access import Clouds
 from netmend.errors import InvalidInput
 from netmend.kinds import spelling
-from netmend.kinds.ec2 import NO_ITEMS, TAG_CALLS, pointers_at, tag_pointers
+from netmend.kinds.ec2 import TAG_CALLS, pointers_at, tag_pointers
 from netmend.kinds.interface import HoldersOf, Resolved
 from netmend.kinds.security_group.model import NAME, Direction, Rule, parse_peer
 from netmend.model.calls import Call, field, leaves, members
-from netmend.model.targets import UNNAMED_ITEMS, Place, Pointer
+from netmend.model.targets import NO_ITEM, Place, Pointer, Touched
 
 CALLS = frozenset(
     {
@@ -30,7 +30,6 @@ CALLS = frozenset(
 )
 TAGGED_IDS = ("sg-", "sgr-")
 
-_BY_NAME = "named "
 _PEERS = ("cidrIp", "cidrIpv4", "cidrIpv6", "prefixListId", "groups", "referencedGroupId")
 
 
@@ -40,33 +39,30 @@ def pointers(call: Call) -> list[Pointer]:
     request = field(call.request, f"{call.name}Request") or call.request
     # A `groupId` deeper in the request is a peer, not the group that changed.
     group = str(field(request, "groupId") or next(leaves(call.response, "groupId"), ""))
-    rules = {rule.key for rule in _rules(call, request, group)}
-    names = {*rules, *call.values("securityGroupRuleId", "securityGroupRuleIds")}
-    if call.name == "CreateSecurityGroup":
-        names = set(NO_ITEMS)
-    elif call.name.startswith("Revoke") and not rules:
-        names.add(UNNAMED_ITEMS)  # an id alone cannot be matched to a rule that is gone
-    if not group and (group_name := field(request, "groupName")):
-        return [Pointer(NAME, f"{_BY_NAME}{group_name}", call.place, frozenset(names))]
-    return pointers_at(NAME, call, [group], "sg-", names)
+    keys = frozenset(rule.key for rule in _rules(call, request, group))
+    ids = frozenset(call.values("securityGroupRuleId", "securityGroupRuleIds"))
+    # An id alone cannot be matched to a rule that is gone.
+    is_named = bool(keys or (ids and not call.name.startswith("Revoke")))
+    touched = NO_ITEM if call.name == "CreateSecurityGroup" else Touched(keys, ids, has_unnamed=not is_named)
+    name = "" if group else str(field(request, "groupName") or "")
+    return [replace(each, name=name) for each in pointers_at(NAME, call, [group], "sg-", touched)]
 
 
 def resolve(clouds: Clouds, place: Place, pointers: Sequence[Pointer], holders_of: HoldersOf) -> Resolved:
-    rules = sorted({each.id for each in pointers if each.id.startswith("sgr-")})
-    names = sorted({each.id.removeprefix(_BY_NAME) for each in pointers if each.id.startswith(_BY_NAME)})
-    groups: dict[str, list[str]] = {each: [] for each in (*rules, *(_BY_NAME + name for name in names))}
-    if groups:
+    by_rule: dict[str, list[str]] = {each.id: [] for each in pointers if each.id.startswith("sgr-")}
+    by_name: dict[str, list[str]] = {each.name: [] for each in pointers if each.name}
+    if by_rule or by_name:
         find = clouds.ec2(place).filtered
-        for rule in find(
-            "describe_security_group_rules", "SecurityGroupRules", "security-group-rule-id", rules
-        ):
-            groups[rule["SecurityGroupRuleId"]].append(rule["GroupId"])
-        for group in find("describe_security_groups", "SecurityGroups", "group-name", names):
-            groups.get(_BY_NAME + group["GroupName"], []).append(group["GroupId"])  # `*` in a name finds more
+        rules = "describe_security_group_rules", "SecurityGroupRules", "security-group-rule-id"
+        for rule in find(*rules, sorted(by_rule)):
+            by_rule[rule["SecurityGroupRuleId"]].append(rule["GroupId"])
+        for group in find("describe_security_groups", "SecurityGroups", "group-name", sorted(by_name)):
+            by_name.get(group["GroupName"], []).append(group["GroupId"])  # `*` in a name finds more
+    groups = {each: by_name[each.name] if each.name else by_rule.get(each.id) for each in pointers}
     return {
-        pointer: [replace(pointer, id=group) for group in groups[pointer.id]]
-        for pointer in pointers
-        if pointer.id in groups
+        pointer: [replace(pointer, id=group, name="") for group in some]
+        for pointer, some in groups.items()
+        if some is not None
     }
 
 

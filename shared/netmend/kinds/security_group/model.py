@@ -15,7 +15,7 @@ PeerKind: TypeAlias = Literal["ipv4", "ipv6", "prefix_list", "group"]
 DIRECTIONS: tuple[Direction, ...] = ("ingress", "egress")
 
 
-class Rule(Item, frozen=True):
+class Rule(Item, frozen=True, tag="rule"):
     is_taggable: ClassVar[bool] = True
 
     direction: Direction
@@ -44,7 +44,8 @@ class Rule(Item, frozen=True):
             return False
         return "/" not in self.peer or "/" not in other.peer or spelling.blocks_overlap(self.peer, other.peer)
 
-    def __str__(self) -> str:
+    @property
+    def key(self) -> str:
         word = "from" if self.direction == "ingress" else "to"
         return f"{self.direction} {spelling.traffic(*self.traffic)} {word} {self.peer}"
 

@@ -1,7 +1,5 @@
 """Global and regional SSL policies: profile, minimum version and custom features."""
 
-from functools import partial
-
 from netmend.kinds import compute
 from netmend.kinds.interface import Kind
 from netmend.kinds.ssl_policy import cloud, declare, model, plan
@@ -11,15 +9,17 @@ KIND = Kind[Setting, Live[Setting]](
     name=model.NAME,
     cloud="gcp",
     items=(Setting,),
+    reader_version=1,
     terraform=declare.TERRAFORM,
     yaml=declare.YAML,
     adopt=declare.adopt,
+    event_source=compute.EVENT_SOURCE,
     calls=cloud.CALLS,
     pointers=cloud.pointers,
     read_actions=cloud.READ_ACTIONS,
     write_actions=cloud.WRITE_ACTIONS,
-    survey=partial(compute.survey, (model.COLLECTION,)),
-    read=partial(compute.read, cloud.settings),
+    survey=cloud.API.survey,
+    read=cloud.API.read,
     compare=plan.compare,
     arrange=plan.arrange,
     write=cloud.write,

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from netmend.clouds.access import Clouds
+from netmend.clouds.collection import Collection
 from netmend.kinds import compute
-from netmend.kinds.ssl_policy.model import FEATURES, NAME, PROFILE, VERSION, features
+from netmend.kinds.ssl_policy.model import COLLECTION, FEATURES, NAME, PROFILE, VERSION, features
 from netmend.model.calls import Call
 from netmend.model.changes import Change
-from netmend.model.items import Image, Live, Setting
+from netmend.model.items import Described, Live, Setting
 from netmend.model.targets import Pointer, Target
 
 _COLLECTIONS = ("sslPolicies", "regionSslPolicies")
@@ -25,23 +26,26 @@ WRITE_ACTIONS = frozenset(
 
 
 def pointers(call: Call) -> list[Pointer]:
-    return compute.pointer_at(
-        NAME, call, [] if call.name.endswith(".delete") else [PROFILE, VERSION, FEATURES]
-    )
+    return compute.pointer_at(NAME, call, [PROFILE, VERSION, FEATURES])
 
 
-def settings(path: str, fields: Mapping[str, Any]) -> list[Image[Setting]]:
+def settings(path: str, fields: Mapping[str, Any]) -> list[Described[Setting]]:
     return [
-        Image(
+        Described(
             Setting(PROFILE, fields.get("profile") or "COMPATIBLE"), description=fields.get("description", "")
         ),
-        Image(Setting(VERSION, fields.get("minTlsVersion") or "TLS_1_0")),
-        Image(features(fields.get("customFeatures", ()))),
+        Described(Setting(VERSION, fields.get("minTlsVersion") or "TLS_1_0")),
+        Described(features(fields.get("customFeatures", ()))),
     ]
+
+
+API = compute.Api(
+    [Collection(COLLECTION, "SslPolicies", "SslPolicy", "ssl_policy", "ssl_policies")], settings
+)
 
 
 def write(clouds: Clouds, target: Target, live: Live[Setting], changes: Sequence[Change[Setting]]) -> None:
     names = {PROFILE: "profile", VERSION: "minTlsVersion", FEATURES: "customFeatures"}
     # An empty list would be left out and change nothing; null clears.
     fields = {names[each.key]: each.items[-1].value or None for each in changes}
-    compute.patch(settings, clouds, target.id, changes, fields)
+    API.patch(clouds, target.id, changes, fields)

@@ -55,7 +55,7 @@ YAML = {"ssl_policies": YamlKey(f"projects/*/{COLLECTION}/*", SslPolicy, _from_y
 
 
 def adopt(target: Target, live: Live[Setting]) -> dict[str, Any]:
-    values = {image.item.name: image.item.value for image in live.images}
+    values = {each.item.name: each.item.value for each in live.described}
     return {
         name: list(value) if isinstance(value, tuple) else value for name, value in values.items() if value
     }

@@ -12,7 +12,7 @@ from netmend.model.targets import Target
 
 
 def compare(declared: Declared[Setting], live: Live[Setting], config: Config) -> list[Change[Setting]]:
-    return report_descriptions(diff(declared, live.images))
+    return report_descriptions(diff(declared, live.described))
 
 
 def arrange(
@@ -41,5 +41,5 @@ def _refusal(policy: Mapping[str, object]) -> str | None:
 
 
 def _goal(live: Live[Setting], changes: Iterable[Change[Setting]]) -> dict[str, object]:
-    settings = [*(image.item for image in live.images), *(each.items[-1] for each in changes)]
+    settings = [*(each.item for each in live.described), *(each.items[-1] for each in changes)]
     return {each.name: each.value for each in settings}

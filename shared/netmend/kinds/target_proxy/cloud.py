@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from netmend.clouds.access import Clouds
+from netmend.clouds.collection import Collection
 from netmend.kinds import compute
 from netmend.kinds.target_proxy.model import (
+    HTTPS_PROXIES,
     NAME,
     SERVER_TLS_POLICY,
     SSL_POLICY,
@@ -15,7 +17,7 @@ from netmend.kinds.target_proxy.model import (
 )
 from netmend.model.calls import Call
 from netmend.model.changes import Change
-from netmend.model.items import Image, Live, Setting
+from netmend.model.items import Described, Live, Setting
 from netmend.model.targets import Pointer, Target
 
 CALLS = frozenset(
@@ -47,17 +49,24 @@ WRITE_ACTIONS = frozenset(
     }
 )
 
+_HTTPS = Collection(
+    HTTPS_PROXIES, "TargetHttpsProxies", "TargetHttpsProxy", "target_https_proxy", "target_https_proxies"
+)
+_SSL = Collection(SSL_PROXIES, "TargetSslProxies", "TargetSslProxy", "target_ssl_proxy", None)
 _API_NAMES = {SSL_POLICY: "sslPolicy", SERVER_TLS_POLICY: "serverTlsPolicy"}
 
 
 def pointers(call: Call) -> list[Pointer]:
     # An operation's last entry has no request body, so only the method says which fields it may have set.
     names = [SSL_POLICY] if call.name.endswith(".setSslPolicy") else list(_API_NAMES)
-    return compute.pointer_at(NAME, call, [] if call.name.endswith(".delete") else names)
+    return compute.pointer_at(NAME, call, names)
 
 
-def settings(path: str, fields: Mapping[str, Any]) -> list[Image[Setting]]:
-    return [Image(policy(name, fields.get(_API_NAMES[name]) or None)) for name in fields_of(path)]
+def settings(path: str, fields: Mapping[str, Any]) -> list[Described[Setting]]:
+    return [Described(policy(name, fields.get(_API_NAMES[name]) or None)) for name in fields_of(path)]
+
+
+API = compute.Api([_HTTPS, _SSL], settings)
 
 
 def write(clouds: Clouds, target: Target, live: Live[Setting], changes: Sequence[Change[Setting]]) -> None:
@@ -67,6 +76,8 @@ def write(clouds: Clouds, target: Target, live: Live[Setting], changes: Sequence
         if reference and setting.name == SERVER_TLS_POLICY:
             reference = f"//networksecurity.googleapis.com/{reference}"
         if compute.collection_of(target.id) == SSL_PROXIES:
-            clouds.compute.set_ssl_policy(target.id, reference)  # it has neither PATCH nor a fingerprint
+            clouds.compute.set_ssl_policy(
+                _SSL, target.id, reference
+            )  # it has neither PATCH nor a fingerprint
         else:
-            compute.patch(settings, clouds, target.id, [change], {_API_NAMES[setting.name]: reference})
+            API.patch(clouds, target.id, [change], {_API_NAMES[setting.name]: reference})

@@ -53,4 +53,4 @@ YAML = {
 
 
 def adopt(target: Target, live: Live[Setting]) -> dict[str, Any]:
-    return {image.item.name: image.item.value for image in live.images}
+    return {each.item.name: each.item.value for each in live.described}

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from netmend.config import Config
 from netmend.kinds.diff import diff
 from netmend.kinds.target_proxy.model import place_of_policy
-from netmend.model.changes import Change, Hold, Step
+from netmend.model.changes import Change, Hold, KindReason, Step
 from netmend.model.claims import Declared
 from netmend.model.items import Live, Setting
 from netmend.model.targets import Target
+
+PROJECT_NUMBER = KindReason("project_number")
 
 
 def compare(declared: Declared[Setting], live: Live[Setting], config: Config) -> list[Change[Setting]]:
     """Google may answer with a project's number where it was given the id, and a patch would never settle."""
     changes = []
-    for change in diff(declared, live.images):
+    for change in diff(declared, live.described):
         paths = [item.value.split("/", 2) for item in change.items if isinstance(item.value, str)]
         if change.drift == "changed" and len(paths) == 2 and paths[0][2] == paths[1][2]:
             projects = {config.project_numbers.get(path[1], path[1]) for path in paths}
@@ -25,7 +27,7 @@ def compare(declared: Declared[Setting], live: Live[Setting], config: Config) ->
                     f"The two differ only in project, and one is a number. Say which project it is: "
                     f'project_numbers: {{"{min(numbers)}": PROJECT_ID}}'
                 )
-                change = change.held(change.hold or Hold("held", "project_number", hint))
+                change = change.held(change.hold or Hold("held", PROJECT_NUMBER, hint))
         changes.append(change)
     return changes
 

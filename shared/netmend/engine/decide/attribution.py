@@ -1,0 +1,93 @@
+"""Who made a change, as far as the events say."""
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from msgspec.structs import replace
+
+from netmend.config import Config
+from netmend.engine.locate.visits import Trigger
+from netmend.model.changes import Change
+from netmend.model.targets import Actor, Touched
+from netmend.model.text import matches_any
+from netmend.records.ledger import Sighting
+
+Author: TypeAlias = Literal[
+    "deployer",
+    "terraform",  # by its user agent alone, which anyone can send
+    "person",  # any other caller, a controller included
+]
+
+
+def author_of(actor: Actor | None, config: Config) -> Author | None:
+    """None for netmend's own calls, and where there was no call."""
+    if actor is None or actor.is_netmend:
+        return None
+    if matches_any(config.deployers, actor.identity):
+        return "deployer"
+    return "terraform" if actor.is_terraform else "person"
+
+
+def attributed(
+    sighting: Sighting, change: Change, triggers: Iterable[Trigger], config: Config, now: float
+) -> Sighting:
+    for trigger in sorted(triggers, key=lambda each: each.request.time):
+        actor, author = trigger.request.actor, author_of(trigger.request.actor, config)
+        if actor is None or author is None:
+            continue
+        is_named = names(trigger.touched, change)
+        if not is_named and not _may_cover(trigger.touched, change):
+            continue
+        # An event that names no item may be about another one. Only a deployer's is taken to be about all.
+        if is_named or author == "deployer":
+            sighting = _made_by(sighting, actor, author, trigger.request.time, now)
+        elif author == "terraform":
+            sighting = replace(sighting, by_terraform_since=sighting.by_terraform_since or now)
+        else:
+            identity = sighting.actor if change.items else actor.identity
+            sighting = replace(sighting, is_explained=True, actor=identity)
+    return sighting
+
+
+def narrowed(trigger: Trigger, changes: Iterable[Change]) -> Trigger:
+    """An event with only an id may be about any item, until that id turns out to be a known item's."""
+    if trigger.touched.has_unnamed and any(names(trigger.touched, change) for change in changes):
+        return Trigger(trigger.request, replace(trigger.touched, has_unnamed=False))
+    return trigger
+
+
+def names(touched: Touched, change: Change) -> bool:
+    if not _can_explain(touched, change):
+        return False
+    found = change.before.id if change.before else ""
+    if found in touched.ids or (not change.concerns_access and found in touched.tags_of):
+        return True
+    prefix = found.partition("-")[0] + "-"
+    if change.drift == "undeclared" and found and any(each.startswith(prefix) for each in touched.ids):
+        return False  # the event made an item just like this one, but that had another id
+    is_claimed_id = change.claim is not None and change.claim.cloud_id in touched.ids - {""}
+    return is_claimed_id or not touched.keys.isdisjoint(item.key for item in change.items)
+
+
+def _may_cover(touched: Touched, change: Change) -> bool:
+    return (touched.has_unnamed or change.key in touched.perhaps) and _can_explain(touched, change)
+
+
+def _can_explain(touched: Touched, change: Change) -> bool:
+    return not (touched.only_removes and change.before and change.concerns_access)
+
+
+def _made_by(sighting: Sighting, actor: Actor, author: Author, time: float, now: float) -> Sighting:
+    """The latest event counts. Within one second their order is unknown, and Terraform's counts."""
+    by_terraform = author != "person"
+    if sighting.actor and (time, by_terraform) <= (sighting.event_time, bool(sighting.by_terraform_since)):
+        return sighting
+    # Anyone can send Terraform's user agent, so that starts the wait only once.
+    since = now if author == "deployer" else sighting.by_terraform_since or now
+    return replace(
+        sighting,
+        actor=actor.identity,
+        event_time=time,
+        by_terraform_since=since if by_terraform else 0,
+        is_explained=not by_terraform,
+    )

@@ -1,0 +1,106 @@
+"""Which of a target's changes may be written now, and in what order."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from netmend.config import Limits
+from netmend.engine.decide import guards
+from netmend.engine.decide.decision import SLOW_SECONDS, Decision
+from netmend.engine.mandate import Mandate
+from netmend.model.changes import Change, Hold, Step
+from netmend.records.controls import Controls
+from netmend.records.ledger import Ledger
+
+_REPORT_MODE = Hold(
+    "reported", "report_mode", "Not repaired, because the config does not say `mode: enforce`."
+)
+_NOT_APPROVED = Hold("held", "not_approved", "It was not in the plan that was confirmed. Run: netmend apply")
+_ONE_STEP = Hold(
+    "waiting",
+    "one_step",
+    "Changes here take minutes, so each run makes one. This is for a later run.",
+    SLOW_SECONDS,
+)
+
+
+class Plan(Struct, frozen=True):
+    steps: Sequence[Step]
+    withheld: Sequence[Change]
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for step in self.steps for change in step.changes]
+
+    @property
+    def changes_of_access(self) -> int:
+        return sum(change.alters_access for change in self.changes)
+
+
+def plan_for(
+    decision: Decision, ledger: Ledger, controls: Controls, limits: Limits, mandate: Mandate
+) -> Plan:
+    observation, now = decision.observation, decision.now
+    target = observation.target
+    changes = [each.held(each.hold or _stop(decision, each, controls, mandate)) for each in decision.changes]
+    free, withheld = [each for each in changes if not each.hold], [each for each in changes if each.hold]
+    if not free:
+        return Plan([], withheld)
+    steps = observation.kind.arrange(target, observation.live, free, [*withheld, *decision.ignored])
+    plan = feasible(steps, withheld)
+    if mandate.is_report_mode:
+        return Plan([], [*plan.withheld, *(each.held(_REPORT_MODE) for each in plan.changes)])
+    if not mandate.writes:
+        return plan
+
+    if not mandate.passes_limits:
+        limit = guards.guard_repeats(target.id, plan.changes, ledger, limits, now) or guards.guard_rate(
+            target.place, plan.changes_of_access, controls, limits, now
+        )
+        if limit:
+            return Plan([], [*plan.withheld, *(each.held(limit) for each in plan.changes)])
+    if observation.kind.is_slow:
+        later = (each.held(_ONE_STEP) for step in plan.steps[1:] for each in step.changes)
+        return Plan(plan.steps[:1], [*plan.withheld, *later])
+    return plan
+
+
+def _stop(decision: Decision, change: Change, controls: Controls, mandate: Mandate) -> Hold | None:
+    visit, now = decision.observation.visit, decision.now
+    hold = guards.guard_pause(visit.target.id, change, controls, now) or guards.guard_undone(
+        visit.target.id, change, controls
+    )
+    if hold or not mandate.writes:
+        return hold
+    if mandate.approved is not None:
+        return None if change.signature_on(visit.target.id) in mandate.approved else _NOT_APPROVED
+    if "manual" in visit.causes:
+        return None
+    is_follow_up = visit.causes <= {"follow_up", "again"}
+    return guards.guard_failures(decision.sightings[change.identity], is_follow_up, now)
+
+
+def feasible(steps: Sequence[Step], withheld: Sequence[Change]) -> Plan:
+    """Take out the steps that are held, and those that depend on what is."""
+    possible: list[Step] = []
+    held = list(withheld)
+    outcomes = {change.key: change.hold for change in withheld}
+    for step in steps:
+        hold = step.hold or unmet(step, outcomes)
+        outcomes.update(dict.fromkeys((change.key for change in step.changes), hold))
+        if hold:
+            held += (change.held(hold) for change in step.changes)
+        else:
+            possible.append(step)
+    return Plan(possible, held)
+
+
+def unmet(step: Step, outcomes: Mapping[str, Hold | None]) -> Hold | None:
+    """`outcomes` has None for each change that is made, and a hold for one that is not."""
+    lacking = {key: outcomes.get(key) for key in sorted(step.needs) if key not in outcomes or outcomes[key]}
+    if not lacking:
+        return None
+    hint = f"It is not safe until this is put right: {', '.join(lacking)}."
+    if all(hold and hold.outcome == "waiting" for hold in lacking.values()):
+        return Hold("waiting", "depends", hint, max(hold.retry_in for hold in lacking.values() if hold))
+    return Hold("held", "depends", hint)

@@ -1,0 +1,1 @@
+"""Stage 1: from requests to the targets that they point at."""

@@ -1,0 +1,64 @@
+"""What a run may do. It is worked out once, from who asked and the config's mode."""
+
+from collections.abc import Collection
+from typing import Self
+
+from msgspec import Struct
+
+from netmend.clouds.store import Saving
+from netmend.config import Config, Mode
+from netmend.model.changes import Signature
+from netmend.model.targets import Cloud
+
+
+class Mandate(Struct, frozen=True, kw_only=True):
+    writes: bool = False  # to a cloud
+    is_report_mode: bool = False  # a change that is not written is `reported`, not `planned`
+    passes_limits: bool = False
+    approved: Collection[Signature] | None = None  # if a person confirmed a plan, its changes
+    saves_digest: Saving = "never"
+    saves_ledgers: Saving = "never"
+    saves_pauses: bool = False  # those that break glass causes
+    migrates: bool = False  # an earlier release's store
+    notifies: bool = False
+    has_queue: bool = False
+    reaches: Collection[Cloud] = ("aws", "gcp")
+    whole: Config | None = None  # the config, if the run leaves some of its sources out
+
+    @classmethod
+    def for_function(
+        cls, mode: Mode, cloud: Cloud, *, dry_run: bool = False, has_queue: bool = False
+    ) -> Self:
+        return cls(
+            writes=mode == "enforce" and not dry_run,
+            is_report_mode=mode == "report" and not dry_run,
+            saves_digest="always",
+            saves_ledgers="always",
+            saves_pauses=not dry_run,
+            migrates=True,
+            notifies=not dry_run,
+            has_queue=has_queue and not dry_run,
+            reaches=[cloud],
+        )
+
+    @classmethod
+    def for_command(
+        cls,
+        *,
+        writes: bool = False,
+        is_confirmed: bool = False,
+        approved: Collection[Signature] | None = None,
+        has_own_sources: bool = False,
+        whole: Config | None = None,
+    ) -> Self:
+        """A command with sources of its own leaves the digest alone, because that is the functions' too."""
+        return cls(
+            writes=writes,
+            passes_limits=is_confirmed,
+            approved=approved,
+            saves_digest="never" if has_own_sources else "if_allowed",
+            saves_ledgers="never" if whole else "always" if writes else "if_allowed",
+            saves_pauses=writes,
+            migrates=writes,
+            whole=whole,
+        )

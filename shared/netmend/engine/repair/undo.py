@@ -1,0 +1,98 @@
+"""Putting back what one repair changed. It ignores pauses and limits, but not locks."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from netmend.clouds.access import Clouds
+from netmend.clouds.store import Store
+from netmend.declared.catalog import Catalog
+from netmend.engine.decide import guards
+from netmend.engine.decide.plan import Plan, feasible
+from netmend.engine.repair.lease import leased
+from netmend.engine.repair.verify import found_in, is_in_effect
+from netmend.engine.repair.write import Job, carry_out
+from netmend.errors import NetmendError
+from netmend.kinds.registry import KINDS
+from netmend.model.changes import Change
+from netmend.model.findings import Finding, finding_of
+from netmend.model.items import Live
+from netmend.model.targets import Target
+from netmend.model.text import timestamp
+from netmend.records import controls, journal
+from netmend.records.journal import Line
+
+
+def preview(clouds: Clouds, store: Store, catalog: Catalog, journal_id: str) -> list[Finding]:
+    target, made = _made(store, journal_id)
+    return [_describe(clouds, target, each) for each in _reversal(clouds, catalog, target, made)[1].changes]
+
+
+def undo(
+    clouds: Clouds, store: Store, catalog: Catalog, journal_id: str
+) -> tuple[list[Finding], Sequence[str]]:
+    """Gives the findings, and any error that came after the writes."""
+    target, made = _made(store, journal_id)
+    with leased(store, target.id, clouds.now()) as tenure:
+        live, reversal = _reversal(clouds, catalog, target, made)
+        keys = {item.key for change in reversal.changes for item in change.items}
+        # The hold comes first, or the undo's own event would have it repaired again.
+        controls.update(store, lambda stops: stops.with_holds(target.id, sorted(keys), journal_id))
+        job = Job(target, live, reversal.steps, partial(_describe, clouds, target), undoes=journal_id)
+        entry = carry_out(clouds, store, tenure.lease, job)
+        if not any(line.is_unconfirmed for line in entry.lines):
+            pending = [each for each in tenure.ledger.pending if each != entry.id]
+            tenure.ledger = replace(tenure.ledger, pending=pending)
+    return [line.finding for line in entry.lines], tenure.errors
+
+
+def _made(store: Store, journal_id: str) -> tuple[Target, list[Line]]:
+    entry, lines = journal.find(store, journal_id)
+    if made := [line for line in lines if line.is_made or line.is_unconfirmed]:
+        return entry.target, made
+    raise NetmendError(f"{journal_id} changed nothing, so there is nothing to undo.")
+
+
+def _reversal(clouds: Clouds, catalog: Catalog, target: Target, made: Sequence[Line]) -> tuple[Live, Plan]:
+    kind = KINDS[target.kind]
+    wanted = {target.id: [item for line in made for item in line.change.items]}
+    live = kind.read(clouds, target.place, wanted).get(target.id)
+    if live is None:
+        raise NetmendError(f"Nothing was undone: {target.id} no longer exists.")
+    snapshot = catalog.check()
+    if lock := guards.guard_locks(snapshot.locks_on(snapshot.sources_behind(target, ()))):
+        raise NetmendError(f"Nothing was undone: {lock.hint}")
+    if live.busy:
+        raise NetmendError(f"Nothing was undone: {target.id} is still changing. Try again in a few minutes.")
+    reversal = feasible(kind.arrange(target, live, [_reversed(line, target, live) for line in made], []), [])
+    if reversal.withheld:
+        change = reversal.withheld[0]
+        raise NetmendError(f"Nothing was undone: {change.key}: {change.hold and change.hold.hint}")
+    return live, reversal
+
+
+def _reversed(line: Line, target: Target, live: Live) -> Change:
+    change = line.change
+    found, original = change.after and found_in(change.after, live), change.before
+    is_taken = not change.after and any(each.item.key == change.key for each in live.described)
+    left_id = (line.finding.after or {}).get("id", "") if line.is_made else ""
+    is_another = change.after and (not found or left_id not in ("", found.id))
+    if not is_in_effect(change, target, live) or is_another or is_taken:
+        raise NetmendError(
+            f"Nothing was undone: {change.key} is no longer as the repair left it. It has been undone "
+            "already, or changed again; `netmend plan` shows how it is now."
+        )
+    if found and original:
+        # Tags that others have set since then stay.
+        touched = {*change.tags_to_set, *change.tags_to_drop}
+        tags = {key: value for key, value in found.tags.items() if key not in touched}
+        tags |= {key: value for key, value in original.tags.items() if key in touched}
+        return Change("changed", found, replace(original, id=found.id, tags=tags), change.claim)
+    return Change(
+        "undeclared" if found else "missing", found, original and replace(original, id=""), change.claim
+    )
+
+
+def _describe(clouds: Clouds, target: Target, change: Change) -> Finding:
+    return finding_of(target, change, time=timestamp(clouds.now()))

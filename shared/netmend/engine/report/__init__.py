@@ -1,0 +1,1 @@
+"""Stage 5: findings, news, follow-ups and hand-backs."""

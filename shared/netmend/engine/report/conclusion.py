@@ -1,0 +1,137 @@
+"""How a visit ends: its findings, which are news, what to remember and when to come back. Pure."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from netmend.engine.decide import attribution, evidence
+from netmend.engine.decide.decision import Decision
+from netmend.engine.mandate import Mandate
+from netmend.engine.report.hand_backs import hand_backs
+from netmend.engine.report.outcomes import Later, Outcome
+from netmend.model.changes import RETRY_SECONDS, Change
+from netmend.model.targets import MAX_HOPS, Request
+from netmend.model.text import HOUR, MINUTE
+from netmend.records.journal import Line
+from netmend.records.ledger import HandBack, Ledger, Sighting
+
+LONG_WAIT = 30 * MINUTE
+MAX_BACKOFF = 15 * MINUTE
+
+
+def conclude(
+    decision: Decision, lines: Sequence[Line], ledger: Ledger, mandate: Mandate
+) -> tuple[Ledger, Outcome]:
+    """`lines` has each of the decision's changes, as it ended."""
+    now, visit = decision.now, decision.observation.visit
+    lines = sorted(lines, key=lambda each: each.change.key)
+    made = [line for line in lines if line.is_made]
+
+    news, sightings, waits = [], [], []
+    for line in lines:
+        sighting = _after(decision.sightings[line.change.identity], line, now)
+        if mandate.notifies and (topic := _topic(line, sighting, now)) and topic not in sighting.told:
+            sighting = replace(sighting, told=sighting.told | {topic})
+            news.append(line.finding)
+        if line.change.is_waiting:
+            waits.append(_delay(line.change, sighting, now))
+        if _is_worth_keeping(line, sighting):
+            sightings.append(sighting)
+
+    owed = _owed(decision, made, ledger)
+    later, due = _follow_up(decision, ledger, min(waits, default=None), mandate.has_queue)
+    final = replace(
+        ledger, repairs={name: each for name, each in ledger.repairs.items() if now - each.time < HOUR}
+    )
+    if not mandate.whole:  # what was decided with only some of the sources must not be kept
+        final = evidence.remember(final, decision, [line.change for line in made])
+        final = replace(final, sightings=sightings or (), hand_backs=owed, follow_up_due=due)
+    entry = decision.observation.snapshot.entry(visit.target.id)
+    kept = (
+        entry
+        if visit.causes <= {"event", "again"}
+        else evidence.without_spent_formers(entry, decision, final)
+    )
+    return final, Outcome(
+        findings=[line.finding for line in lines],
+        news=news,
+        planned=[
+            line.change.signature_on(visit.target.id) for line in lines if line.finding.outcome == "planned"
+        ],
+        hand_backs=owed,
+        answered=[
+            each.request
+            for each in visit.triggers
+            if any(attribution.names(each.touched, change) for change in decision.changes)
+        ],
+        later=later,
+        pruned={} if kept is entry else {visit.target.id: (entry, kept)},
+    )
+
+
+def _owed(decision: Decision, made: Sequence[Line], ledger: Ledger) -> Sequence[HandBack]:
+    if decision.observation.locks:  # state lags the cloud, so its ids say nothing
+        return ledger.hand_backs
+    ids = [(each.item, each.id) for each in decision.observation.described]
+    ids += [
+        (line.change.after.item, (line.finding.after or {}).get("id", ""))
+        for line in made
+        if line.change.after
+    ]
+    return hand_backs(decision.declared, ids)
+
+
+def _after(sighting: Sighting, line: Line, now: float) -> Sighting:
+    hold = line.change.hold
+    if line.change.is_waiting:
+        return replace(sighting, waiting_since=sighting.waiting_since or now)
+    failures = [time for time in sighting.failures if now - time < HOUR]
+    if hold and hold.outcome == "failed" and line.finding.journal_id:
+        failures.append(now)
+    stopped = hold if hold and hold.outcome in ("held", "failed") else None
+    if line.finding.outcome == "planned":
+        stopped = sighting.hold if failures else None  # a plan does not know whether a write would fail
+    return replace(sighting, waiting_since=0, failures=failures or (), hold=stopped)
+
+
+def _topic(line: Line, sighting: Sighting, now: float) -> str | None:
+    """One occurrence of drift is news once for each topic."""
+    finding = line.finding
+    if line.change.is_waiting:
+        return (
+            "long wait" if now - sighting.waiting_since >= LONG_WAIT and not finding.is_bookkeeping else None
+        )
+    if finding.outcome in ("held", "failed"):
+        return None if finding.is_bookkeeping and finding.reason in ("paused", "undone") else finding.reason
+    if finding.is_bookkeeping:
+        return None
+    return "seen" if finding.remains else "mended"
+
+
+def _is_worth_keeping(line: Line, sighting: Sighting) -> bool:
+    if line.is_made and not line.finding.remains:
+        return False
+    # Before the first repair every rule lacks its tags, and there is nothing to remember about that.
+    return line.change.drift != "untagged" or sighting != Sighting(sighting.of, sighting.since)
+
+
+def _delay(change: Change, sighting: Sighting, now: float) -> float:
+    backoff = min(max(now - sighting.waiting_since, RETRY_SECONDS), MAX_BACKOFF)
+    return change.hold.retry_in if change.hold and change.hold.retry_in else backoff
+
+
+def _follow_up(
+    decision: Decision, ledger: Ledger, delay: float | None, has_queue: bool
+) -> tuple[list[Later], float]:
+    """The follow-up, unless one that is already queued comes soon enough, and when one is due."""
+    visit, now = decision.observation.visit, decision.now
+    if delay is None:
+        return [], 0
+    hops = min(each.hops for each in visit.requests)
+    later = [Later(Request("follow_up", hops=hops), visit.pointer(), delay)]
+    if not has_queue:
+        return later, ledger.follow_up_due
+    if "follow_up" not in visit.causes and now < ledger.follow_up_due <= now + delay:
+        return [], ledger.follow_up_due
+    # A long chain is about to be cut off, so it must not keep a fresh event from starting its own.
+    return later, 0 if hops >= MAX_HOPS // 2 else now + delay

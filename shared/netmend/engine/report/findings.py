@@ -1,0 +1,54 @@
+"""The finding for a change that a decision holds, and what a repair adds to it."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from netmend.engine.decide.decision import Decision
+from netmend.engine.report.hand_backs import hand_backs
+from netmend.engine.report.outcomes import Outcome, put_off
+from netmend.model.changes import RETRY_SECONDS, Change, Hold
+from netmend.model.claims import Declared
+from netmend.model.findings import Finding, finding_of
+from netmend.model.text import timestamp
+from netmend.records.journal import Line
+
+_IN_PROGRESS = Hold(
+    "waiting", "in_progress", "Another run is repairing this target, or stopped while it was."
+)
+
+
+def finding_for(decision: Decision, change: Change) -> Finding:
+    actor, parents = decision.sightings[change.identity].actor or None, decision.declared.parents
+    finding = finding_of(decision.observation.target, change, time=timestamp(decision.now), actor=actor)
+    if not change.items:  # the target itself is missing
+        first = parents[0] if parents else decision.declared.claims[0].claim
+        finding = replace(finding, declared_by=first.address, source=first.source)
+    # Only Terraform's address is worth showing: YAML's is just the target's id.
+    return replace(finding, resource=next((each.address for each in parents if each.type), None))
+
+
+def unwritten(decision: Decision, changes: Iterable[Change]) -> list[Line]:
+    return [Line(change, finding_for(decision, change)) for change in changes]
+
+
+def in_progress(decision: Decision) -> Outcome:
+    visit = decision.observation.visit
+    return Outcome(
+        findings=[finding_for(decision, each.held(_IN_PROGRESS)) for each in decision.changes],
+        answered=visit.requests,
+        later=put_off([visit], RETRY_SECONDS),
+    )
+
+
+def as_repaired(decision: Decision, line: Line, now: float) -> Line:
+    event_time = decision.sightings[line.change.identity].event_time
+    seconds = round(max(0, now - event_time), 1) if event_time else None
+    line = with_hand_back(decision.declared, line)
+    return replace(line, finding=replace(line.finding, seconds_to_repair=seconds))
+
+
+def with_hand_back(declared: Declared, line: Line) -> Line:
+    after, new_id = line.change.after, (line.finding.after or {}).get("id", "")
+    owed = hand_backs(declared, [(after.item, new_id)] if after and not line.change.before else [])
+    return replace(line, finding=replace(line.finding, hint=owed[0].hint)) if owed else line

@@ -1,0 +1,85 @@
+"""The journal: one entry for each plan that is written, stored before its first write."""
+
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from netmend.clouds.store import Record, Store
+from netmend.errors import InvalidInput
+from netmend.kinds.registry import AnyItem
+from netmend.model.changes import Change
+from netmend.model.findings import Finding
+from netmend.model.targets import Target
+from netmend.records.ledger import LEASE_SECONDS
+
+FOLDER = "journal/"
+_ID = re.compile(r"(\d{8}-\d{6}-[0-9a-f]{9})(?:\.(\d+))?")
+
+
+class Line(Struct, frozen=True):
+    """One change. Those with one `finding.journal_id` are one repair."""
+
+    change: Change[AnyItem]
+    finding: Finding
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        return self.finding.reason == "unconfirmed"
+
+    @property
+    def is_made(self) -> bool:
+        return self.finding.is_made
+
+
+class JournalEntry(Record, frozen=True):
+    """What one run did to one target."""
+
+    id: str
+    time: float
+    target: Target
+    lines: Sequence[Line]
+    undoes: str = ""
+
+
+def new_id(now: float) -> str:
+    """Ids sort by time."""
+    return f"{_moment(now)}-{int(now % 1 * 1000):03}{secrets.token_hex(3)}"
+
+
+def key_of(entry_id: str) -> str:
+    return f"{FOLDER}{entry_id}.json"
+
+
+def write(store: Store, entry: JournalEntry, *, expected: str) -> str:
+    """Gives the ETag."""
+    etag = store.write(key_of(entry.id), entry, expected=expected).etag
+    store.forget(key_of(entry.id))
+    return etag
+
+
+def find(store: Store, journal_id: str) -> tuple[JournalEntry, list[Line]]:
+    """An entry, and the lines that the id stands for: one repair's, or without `.N` all of them."""
+    found = _ID.fullmatch(journal_id := journal_id.strip().lower())
+    entry = store.read(key_of(found[1]), JournalEntry).record if found else None
+    if entry and (
+        lines := [each for each in entry.lines if journal_id in (entry.id, each.finding.journal_id)]
+    ):
+        return entry, lines
+    raise InvalidInput(f"The journal in {store.root} has no repair `{journal_id}`. `netmend log` lists them.")
+
+
+def newest_first(store: Store, since: float, until: float) -> Iterator[JournalEntry]:
+    for key in sorted(store.keys(FOLDER), reverse=True):
+        # An id has the time of its lease, which is a little before its entry's.
+        if _moment(max(0, since - LEASE_SECONDS)) <= key.removeprefix(FOLDER)[:15] <= _moment(until):
+            entry = store.read(key, JournalEntry).record
+            store.forget(key)
+            if entry and since <= entry.time <= until:
+                yield entry
+
+
+def _moment(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).strftime("%Y%m%d-%H%M%S")

@@ -1,0 +1,150 @@
+"""The ledger: what netmend remembers about one target."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self, TypeVar
+from urllib.parse import quote, unquote
+
+import msgspec
+from msgspec import Struct
+
+from netmend.clouds.store import Record, Saving, Store
+from netmend.kinds.registry import AnyItem
+from netmend.model.changes import Hold, Identity
+from netmend.model.text import MINUTE
+from netmend.records.format_1 import item_from
+
+FOLDER = "targets/"
+LEASE_SECONDS = 5 * MINUTE  # longer than any function may run
+
+T = TypeVar("T")
+
+
+class Sighting(Struct, frozen=True, omit_defaults=True):
+    """One occurrence of drift, from when it is first seen until it is gone."""
+
+    of: Identity[AnyItem]
+    since: float
+    actor: str = ""
+    event_time: float = 0  # of the latest event that named it
+    by_terraform_since: float = 0  # set if that event was a deployer's, or had Terraform's user agent
+    is_explained: bool = False  # a person made the change, or asked for its repair
+    waiting_since: float = 0
+    told: frozenset[str] = frozenset()  # the kinds of news that have been sent about it
+    failures: Sequence[float] = ()
+    hold: Hold | None = None  # why it was last held, or failed
+
+
+class Mark(Struct, frozen=True):
+    item: AnyItem
+    time: float
+
+
+class Notice(Struct, frozen=True):
+    """That a value's vanishing from state has been reported."""
+
+    item: AnyItem
+    left_state: float
+    was_notified: bool  # else it was only shown, by the CLI
+    time: float
+
+
+class Repair(Struct, frozen=True):
+    time: float
+    keys: Sequence[str]
+
+
+class HandBack(Struct, frozen=True):
+    """An item that Terraform knows by an id that it no longer has."""
+
+    target: str
+    source: str
+    address: str
+    id: str
+    import_id: str
+    is_in_state: bool  # false once a refresh or a failed apply has dropped it
+    hint: str = ""
+
+
+class Lease(Struct, frozen=True):
+    journal_id: str
+    until: float
+
+
+class Ledger(Record, frozen=True, kw_only=True):
+    FORMAT: ClassVar[int] = 2
+
+    lease: Lease | None = None
+    pending: Sequence[str] = ()  # journal entries whose outcome no read has confirmed
+    sightings: Sequence[Sighting] = ()
+    repairs: Mapping[str, Repair] = {}  # the last hour's, by journal entry
+    judged: Sequence[Mark] = ()  # live values that were judged to be drift
+    lost: Sequence[Mark] = ()  # declared values that were judged to be missing
+    notices: Sequence[Notice] = ()
+    hand_backs: Sequence[HandBack] = ()
+    follow_up_due: float = 0
+    version: int = 2
+
+    @property
+    def is_spent(self) -> bool:
+        return not any(
+            getattr(self, name) for name in self.__struct_fields__ if name not in ("version", "follow_up_due")
+        )
+
+    def is_leased(self, now: float) -> bool:
+        return self.lease is not None and now < self.lease.until
+
+    @classmethod
+    def upgraded(cls, body: bytes, version: int) -> Self:
+        old = msgspec.json.decode(body, type=_Format1)
+        typed = {
+            "sightings": [{**each, "of": _identity_from(text)} for text, each in old.sightings.items()],
+            "judged": [Mark(item_from(text), time) for text, time in old.judged.items()],
+            "lost": [Mark(item_from(text), time) for text, time in old.lost.items()],
+            "notices": [_notice_from(text, time) for text, time in old.noticed.items()],
+            "version": cls.FORMAT,
+        }
+        return msgspec.convert(msgspec.json.decode(body) | msgspec.to_builtins(typed), cls)
+
+
+_EMPTY = Ledger()
+
+
+def read(store: Store, target: str) -> Ledger:
+    return store.read(_key(target), Ledger).record or _EMPTY
+
+
+def update(store: Store, target: str, change: Callable[[Ledger], Ledger]) -> Ledger:
+    return store.update(_key(target), _EMPTY, change)
+
+
+def decide(store: Store, target: str, saving: Saving, choose: Callable[[Ledger], tuple[Ledger, T]]) -> T:
+    return store.decide(_key(target), _EMPTY, saving, choose)
+
+
+def targets_with_one(store: Store) -> set[str]:
+    return {unquote(key.removeprefix(FOLDER).removesuffix(".json")) for key in store.keys(FOLDER)}
+
+
+def _key(target: str) -> str:
+    return f"{FOLDER}{quote(target, safe='')}.json"
+
+
+class _Format1(Struct):
+    """The fields that were keyed by text."""
+
+    sightings: dict[str, dict[str, Any]] = {}
+    judged: dict[str, float] = {}
+    lost: dict[str, float] = {}
+    noticed: dict[str, float] = {}
+
+
+def _identity_from(text: str) -> dict[str, object]:
+    what, found, found_id = [*text.split(" | "), "", ""][:3]
+    drift, _, key = what.partition(" ")
+    return {"drift": drift, "key": key, "found": item_from(found) if found else None, "found_id": found_id}
+
+
+def _notice_from(text: str, time: float) -> Notice:
+    audience, _, rest = text.partition(" ")
+    item, _, left_state = rest.rpartition(" ")
+    return Notice(item_from(item), float(left_state), audience == "notified", time)
