@@ -229,10 +229,15 @@ def test_resume_accepts_an_absorbed_claim(world, widened):
     assert world.rule(group, 5432)["CidrIpv4"] == WORLDWIDE
 
 
-def test_a_new_value_that_was_never_drift_is_trusted(world, widened):
-    group, _, write = widened
-
+def test_a_new_value_that_was_never_drift_is_trusted_once_it_has_settled(world, widened):
+    group, rule_id, write = widened
+    world.edit(group, rule_id, 5432, "10.1.0.0/16", by=world.terraform)
     write("10.1.0.0/16")
+    assert judge(world) == []
+
+    world.edit(group, rule_id, 5432, WORLDWIDE)
+    assert apply(world) == [("changed", "waiting", "settling")]
+    world.wait(120)
 
     assert apply(world) == [("changed", "repaired", None)]
     assert world.rule(group, 5432)["CidrIpv4"] == "10.1.0.0/16"

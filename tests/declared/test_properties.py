@@ -123,6 +123,11 @@ def plan(snapshot, target, present):
     return KINDS[target.kind].compare(snapshot.declared(target), live_of(target, present), CONFIG)
 
 
+def without_history(change):
+    claim, rival = (each and replace(each, arrival=None) for each in (change.claim, change.rival))
+    return replace(change, claim=claim, rival=rival)
+
+
 attachment = st.builds(Attachment, one_of("subnet-1", "subnet-2"), one_of("acl-1", "acl-2"))
 
 
@@ -138,7 +143,8 @@ def test_the_order_in_which_sources_are_read_changes_nothing(teams, inline, data
     together, one_by_one = snapshot_of(sources), snapshot_of(*shuffled)
 
     for target, items in ((GROUP, data.draw(rules)), (ACL, data.draw(entries))):
-        assert plan(one_by_one, target, with_ids(items)) == plan(together, target, with_ids(items))
+        one, other = (plan(each, target, with_ids(items)) for each in (one_by_one, together))
+        assert list(map(without_history, one)) == list(map(without_history, other))
 
 
 @settings(max_examples=50)

@@ -91,13 +91,17 @@ def test_a_dynamodb_lock_counts_but_its_checksum_does_not(world, web):
     assert outcomes(world.json("apply", "--yes").findings) == [REPAIRED]
 
 
-def test_another_teams_lock_delays_a_removal_but_no_restore(world, web):
+def test_another_teams_lock_delays_only_the_removal_of_a_rule_of_unknown_origin(world, web):
     world.configure(undeclared="remove")
     world.lock("other")  # its first apply: there is no state yet
     world.open(web, 80)
+    world.forget()
+    world.open(web, 81)
     world.close(web, 22)
 
     world.deliver()
+    world.wait(600)
+    world.sweep()
     assert world.ports(web) == [22, 80, 443]
 
     world.unlock("other")

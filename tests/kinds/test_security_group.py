@@ -135,16 +135,16 @@ def test_self_and_the_groups_own_id_are_one_rule(world):
     assert [each["ReferencedGroupInfo"]["GroupId"] for each in world.rules(group)] == [group]
 
 
-def test_the_stock_egress_rule_is_undeclared_unless_it_is_declared(world):
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_the_stock_egress_rule_is_undeclared_unless_it_is_declared(world, is_declared):
     group = world.person.create_security_group(GroupName="web", Description="web", VpcId=world.vpc)["GroupId"]
     everything = {"protocol": "-1", "from_port": 0, "to_port": 0, "cidr_blocks": ["0.0.0.0/0"]}
     everything["ipv6_cidr_blocks"] = [each["CidrIpv6"] for each in world.rules(group) if "CidrIpv6" in each]
-    world.write_state(group_resource(group))
-    assert {each["drift"] for each in world.json("plan").findings} == {"undeclared"}
+    world.write_state(group_resource(group, egress=[everything] * is_declared))
 
-    world.write_state(group_resource(group, "other", egress=[everything]))
+    found = {drift for drift, _, _ in outcomes(world.json("plan").findings)}
 
-    assert world.cli("plan").status == 0
+    assert found == (set() if is_declared else {"undeclared"})
 
 
 @pytest.mark.parametrize("knows_its_id", [True, False])

@@ -3,27 +3,30 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
 from pathlib import Path
 
 from netmend.cli.findings import sections
 from netmend.cli.output import Line, Report, Section
 from netmend.cli.session import Session
 from netmend.declared.coverage import Coverage, Gap, SourceCoverage, Watched, coverage_of
+from netmend.engine.decide.evidence.weighing import Weighing
 from netmend.engine.report.vanished import vanished
 from netmend.model.findings import finding_of
 from netmend.model.text import counted, timestamp
 from netmend.records import ledger
+from netmend.records.ledger import Ledger
 
 MAX_LISTED = 20  # in one list, as text
 
 
 def check(session: Session) -> Report:
     snapshot, now = session.catalog().checked(), session.clouds.now()
-    ledger_of = cache(partial(ledger.read, session.store))
-    coverage = coverage_of(
-        snapshot, lambda claim: any(each.item == claim.item for each in ledger_of(claim.target).judged)
-    )
+    with_ledger = ledger.targets_with_one(session.store)
+
+    def ledger_of(target: str) -> Ledger:
+        return ledger.read(session.store, target) if target in with_ledger else Ledger()
+
+    coverage = coverage_of(snapshot, Weighing(snapshot, ledger_of, None, now).regrade)
     gone = [
         (each, change) for each in snapshot.targets() for change in vanished(snapshot.entry(each.id), now)
     ]

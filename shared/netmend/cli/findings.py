@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from netmend.cli.output import Line, Report, Section, indented
 from netmend.engine.report.hand_backs import steps
 from netmend.engine.report.result import Result
-from netmend.model.findings import Finding, differences
+from netmend.model.findings import Finding, differences, in_words
 from netmend.model.text import counted
 from netmend.records.ledger import HandBack
 
@@ -103,11 +103,15 @@ def _entry(finding: Finding, subject: str, with_id: bool) -> Iterator[Line]:
     sign, colour, *_ = _ACTIONS[action]
     yield Line(f"{sign} {subject}  ({_label(finding)})", colour)
     if finding.before and finding.after and finding.before["text"] != finding.after["text"]:
-        yield Line(f"    -> {finding.after['text']}", colour)
+        yield Line(f"    -> {in_words(finding.after)}", colour)
     details = [
         *(differences(finding) if finding.before else ()),
-        *([f"declared by {finding.declared_by}"] if finding.declared_by and action != "mark" else ()),
-        *([f"changed by {finding.actor}"] if finding.actor else ()),
+        *(
+            [f"declared by {finding.declared_by}"]
+            if finding.declared_by and finding.drift != "undeclared"
+            else ()
+        ),
+        *([f"changed by {finding.who}"] if finding.actor else ()),
         *([f"to undo: netmend undo {finding.journal_id}"] if finding.is_made else ()),
         *([f"id {finding.journal_id}"] if with_id and not finding.is_made else ()),
     ]
@@ -117,7 +121,7 @@ def _entry(finding: Finding, subject: str, with_id: bool) -> Iterator[Line]:
 
 
 def _subject(finding: Finding) -> str:
-    return str((finding.before or finding.after or {}).get("text", "the resource itself"))
+    return in_words(finding.before or finding.after) or "the resource itself"
 
 
 def _label(finding: Finding) -> str:

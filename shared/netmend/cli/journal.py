@@ -22,7 +22,7 @@ from netmend.model.text import (
     quoted,
     timestamp,
 )
-from netmend.records import digest, journal
+from netmend.records import journal
 from netmend.records.journal import JournalEntry
 
 
@@ -67,10 +67,7 @@ def undo(session: Session, journal_id: str, yes: bool) -> Report:
 
 
 def _catalog(session: Session) -> Catalog:
-    """With no sources of its own, an undo still yields to the locks of those that were last used."""
-    sources = session.config.sources or list(digest.read(session.store).matched)
-    config = replace(session.config, sources=sources)
-    return Catalog(session.clouds, config, session.store, "never")
+    return Catalog(session.clouds, session.with_known_sources().config, session.store, "never")
 
 
 def _section(entry: JournalEntry, findings: list[Finding]) -> Section:

@@ -134,10 +134,33 @@ def pause(
 
 
 @app.command()
+def unpause(
+    target: Target = None, everything: Everything = False, config: ConfigPath = None, format: As = Format.text
+) -> None:
+    """End one pause, and nothing else. With --all, the pause of everything."""
+    from netmend.cli import pauses, session
+
+    _finish(format, lambda: pauses.unpause(session.start(config), target, everything))
+
+
+@app.command()
+def accept(
+    finding: Annotated[str, typer.Argument(metavar="FINDING", help="A finding's id, from its hint.")],
+    yes: Yes = False,
+    config: ConfigPath = None,
+    format: As = Format.text,
+) -> None:
+    """Show what would follow, ask, and trust one absorbed or never applied value."""
+    from netmend.cli import accept, session
+
+    _finish(format, lambda: accept.accept(session.start(config), finding, yes))
+
+
+@app.command()
 def resume(
     target: Target = None, everything: Everything = False, config: ConfigPath = None, format: As = Format.text
 ) -> None:
-    """End pauses and holds, and accept the drift that state has absorbed."""
+    """End pauses and holds. If nothing was paused, also accept the absorbed values that are live."""
     from netmend.cli import pauses, session
 
     _finish(format, lambda: pauses.resume(session.start(config), target, everything))

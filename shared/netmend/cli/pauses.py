@@ -1,4 +1,4 @@
-"""`pause` and `resume`."""
+"""`pause`, `unpause` and `resume`."""
 
 from netmend.cli.output import Line, Report, Section, tell
 from netmend.cli.session import Session
@@ -7,6 +7,7 @@ from netmend.engine.locate.scope import pointer_to
 from netmend.errors import InvalidInput, located
 from netmend.model.text import parse_duration, printable, timestamp
 from netmend.operations import pauses
+from netmend.operations.status import status as status_of
 from netmend.records.controls import EVERY_TARGET, Pause
 
 
@@ -25,14 +26,60 @@ def pause(session: Session, target: str | None, everything: bool, duration: str,
     return Report(summary=summary, extra={"pauses": [shown(name, made)]})
 
 
+def unpause(session: Session, target: str | None, everything: bool) -> Report:
+    name = _name(session, target, everything)
+    was_paused = pauses.unpause(session.store, name, session.clouds.now())
+    found = status_of(session.store, session.clouds.now())
+    remaining = {each: pause for each, pause in sorted(found.pauses.items()) if EVERY_TARGET in (name, each)}
+    holds = [each for each in found.holds if name in (each.target, EVERY_TARGET)]
+    lines = [
+        *(
+            Line(f"{in_words(each)}: paused until {timestamp(pause.until)}: {pause.reason}")
+            for each, pause in remaining.items()
+        ),
+        *(Line(f"{each.target}: {each.item}  ({each.reason})") for each in holds),
+    ]
+    what = "the pause of everything" if everything else f"the pause of {name}"
+    return Report(
+        [Section("Still paused or held", lines, "text")] if lines else [],
+        f"Ended {what}." if was_paused else f"Nothing was changed: {what} was not in force.",
+        extra={
+            "unpaused": was_paused,
+            "pauses": [shown(*each) for each in remaining.items()],
+            "holds": holds,
+        },
+    )
+
+
 def resume(session: Session, target: str | None, everything: bool) -> Report:
     name = _name(session, target, everything)
-    accepted = pauses.resume(session.store, name)
+    resumed = pauses.resume(
+        session.store, name, lambda: session.with_known_sources().engine(writes=True), session.clouds.now()
+    )
+    if resumed.error:
+        tell(f"No absorbed value was accepted, because none could be looked for. {resumed.error}", "yellow")
     summary = f"Resumed {in_words(name)}."
     if pause := pauses.active(session.store, session.clouds.now()).get(EVERY_TARGET):
-        summary += f" But everything stays paused until {timestamp(pause.until)}, or: netmend resume --all"
-    trusted = [Section("Accepted as declared", [Line(each) for each in accepted], "text")] if accepted else []
-    return Report(trusted, summary, extra={"accepted": accepted})
+        summary += f" But everything stays paused until {timestamp(pause.until)}, or: netmend unpause --all"
+    accepted = [each.name for each in resumed.accepted]
+    commands = [f"netmend accept {each.finding.id}" for each in resumed.unaccepted]
+    left = [
+        line
+        for each, command in zip(resumed.unaccepted, commands, strict=True)
+        for line in (
+            Line(f"# {each.name}{'' if each.is_live else ' (not live: accepting it brings it back)'}", "dim"),
+            Line(command),
+        )
+    ]
+    sections = [
+        Section("Accepted as declared", [Line(each) for each in accepted], "text"),
+        Section("Absorbed, and not accepted. For any that is wanted", left, "sh"),
+    ]
+    return Report(
+        [each for each in sections if each.lines],
+        summary,
+        extra={"accepted": accepted, "to_accept": commands},
+    )
 
 
 def _name(session: Session, target: str | None, everything: bool) -> str:

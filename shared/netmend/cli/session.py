@@ -14,6 +14,7 @@ from netmend.engine.mandate import Mandate
 from netmend.engine.reconcile import Engine
 from netmend.errors import InvalidInput
 from netmend.model.changes import Signature
+from netmend.records import digest
 
 DEFAULT_CONFIG = "netmend.yaml"
 
@@ -24,6 +25,12 @@ class Session(Struct, frozen=True):
     store: Store
     location: str | None  # of the config
     as_written: Config  # before the command line replaced its sources
+
+    def with_known_sources(self) -> "Session":
+        """With no sources of its own, a command that steers still goes by those that were last used."""
+        if self.config.sources:
+            return self
+        return replace(self, config=replace(self.config, sources=list(digest.read(self.store).matched)))
 
     def catalog(self) -> Catalog:
         """For reading alone."""

@@ -126,7 +126,9 @@ class Catalog:
             old = records.get(listed.url, Source("", READER))
             try:
                 readings[listed.url], skipped = self._read(listed)
-                records[listed.url] = Source(listed.etag, READER, skipped=skipped)
+                records[listed.url] = Source(
+                    listed.etag, READER, written=int(listed.modified), skipped=skipped
+                )
             except (InvalidInput, CloudError) as error:
                 retry = isinstance(error, CloudError)
                 if not (retry and old.retry and old.etag == listed.etag):

@@ -1,15 +1,16 @@
 """What each source protects and what it does not, worked out with no cloud."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from netmend.declared.snapshot import Snapshot
 from netmend.declared.sources import covers
-from netmend.kinds.diff import conflict, way_out
+from netmend.kinds.diff import conflict
+from netmend.kinds.doubts import way_out
 from netmend.kinds.registry import KINDS
 from netmend.model.changes import Change
-from netmend.model.claims import Claim, Declared, Graded
+from netmend.model.claims import Declared, Graded, Regrade
 from netmend.model.targets import Target
 from netmend.model.text import counted
 
@@ -62,7 +63,7 @@ class Coverage:
     remarks: list[str] = field(default_factory=list)
 
 
-def coverage_of(snapshot: Snapshot, was_drift: Callable[[Claim], bool]) -> Coverage:
+def coverage_of(snapshot: Snapshot, regrade: Regrade) -> Coverage:
     coverage = Coverage({}, remarks=list(_remarks(snapshot)))
     for url, record in sorted(snapshot.digest.sources.items()):
         error = next((text for entry, text in snapshot.problems.items() if covers(entry, url)), None)
@@ -74,9 +75,9 @@ def coverage_of(snapshot: Snapshot, was_drift: Callable[[Claim], bool]) -> Cover
         coverage.sources[parent.source].selectors.append(parent.address)
 
     for target in sorted(snapshot.targets()):
-        declared = snapshot.declared(target, None, was_drift)
+        declared = snapshot.declared(target, None, regrade)
         coverage.conflicts += (
-            (target, conflict(each, None)) for each in declared.verdicts.values() if each.rival
+            (target, conflict(each, None)) for each in declared.verdicts.values() if each.rival or each.twin
         )
         coverage.remarks += KINDS[target.kind].advise(declared)
         _count(coverage, target, declared)
@@ -128,7 +129,11 @@ def _worth_counting(declared: Declared) -> Iterator[tuple[Graded, str | None]]:
     for each in declared.claims:
         claim, verdict = each.claim, declared.verdicts.get(each.claim.item.key)
         if verdict and verdict.claim.item == claim.item:
-            if each.grade != "shadow" and claim.origin == verdict.claim.origin and not verdict.rival:
+            if (
+                each.grade != "shadow"
+                and claim.origin == verdict.claim.origin
+                and not (verdict.rival or verdict.twin)
+            ):
                 yield each, each.doubt
         elif each.grade != "shadow":
             if not (verdict and verdict.rival):

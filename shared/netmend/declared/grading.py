@@ -1,28 +1,20 @@
-"""How far each claim is trusted. Pure. docs/declared.md has the same rules as a table."""
+"""How far each claim is trusted, by the sources alone. Pure. docs/declared.md has these rules too."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import get_args
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from netmend.config import Config
-from netmend.model.claims import Claim, Doubt, Graded, Origin, Parent
+from netmend.model.claims import LISTS, Claim, Doubt, Graded, Origin, Parent
 
 _RANK = {origin: rank for rank, origin in enumerate(get_args(Origin))}  # the lower wins
-_LISTS = ("inline", "membership")  # Terraform fills these from whatever is live
 
 
-class Evidence(Struct, frozen=True):
-    """What is known beyond the statements themselves."""
-
-    config: Config
-    unreadable: Collection[str]  # sources
-    was_drift: Callable[[Claim], bool]  # whether netmend has judged this very value to be drift
-
-
-def grade(parents: Sequence[Parent], claims: Sequence[Claim], evidence: Evidence) -> list[Graded]:
+def grade(
+    parents: Sequence[Parent], claims: Sequence[Claim], config: Config, unreadable: Collection[str]
+) -> list[Graded]:
     """Grade all the claims on one target."""
     given = {(_RANK[parent.origin], section) for parent in parents for section in parent.sections}
     standalone = [claim for claim in claims if claim.origin == "standalone"]
@@ -34,22 +26,20 @@ def grade(parents: Sequence[Parent], claims: Sequence[Claim], evidence: Evidence
             return claim.status
         if any(rank < _RANK[claim.origin] and section == claim.item.section for rank, section in given):
             return "replaced"
-        if claim.origin in _LISTS and claim.item in withdrawn:
+        if claim.origin in LISTS and claim.item in withdrawn:
             return "former"  # the list lags one apply
         if claim.origin == "inline" and claim.item.section in mirrors:
             return "mirror"
         return None
 
     def unverified(claim: Claim) -> Doubt | None:
-        if claim.source in evidence.unreadable:
+        if claim.source in unreadable:
             return "unreadable_source"
-        if claim.revised and evidence.was_drift(claim):
-            return "absorbed"
         if claim.status == "tainted":
             return "tainted"
-        if claim.origin == "inline" and not evidence.config.trusts_inline(claim.source, claim.address):
+        if claim.origin == "inline" and not config.trusts_inline(claim.source, claim.address):
             return "untrusted_inline"
-        if claim.origin in _LISTS and evidence.unreadable:
+        if claim.origin in LISTS and unreadable:
             return "unreadable_source"  # it may hold what makes this list a mirror
         return None
 
@@ -73,8 +63,11 @@ def verdicts(claims: Iterable[Graded]) -> dict[str, Graded]:
 
 def _decide(claims: Sequence[Graded]) -> Graded:
     best, *others = sorted(claims, key=_precedence)
-    equals = (each.claim for each in others if each.claim.origin == best.claim.origin)
-    return replace(best, rival=next((each for each in equals if each.item != best.claim.item), None))
+    equals = (each for each in others if each.claim.origin == best.claim.origin)
+    rival = next((each for each in equals if each.claim.item != best.claim.item), None)
+    if rival and rival.twin:  # an abandoned copy of a state explains the disagreement
+        return replace(best, rival=rival.claim, doubt=rival.doubt, twin=rival.claim.source)
+    return replace(best, rival=rival.claim if rival else None)
 
 
 def _precedence(each: Graded) -> tuple[int, bool, str, str, str]:

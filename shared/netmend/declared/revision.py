@@ -1,13 +1,14 @@
-"""Taking what a source now says into the digest, and keeping what it said before. Pure."""
+"""Taking what some sources now say into the digest. Pure."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from netmend.clouds.store import encode
-from netmend.model.claims import Claim, Parent, Statement, Tag
+from netmend.declared.history import revised_entry
+from netmend.model.claims import NEVER, Moment, Statement
 from netmend.records.digest import MEMORY, Digest, Entry, Source
 
 
@@ -30,11 +31,12 @@ def revise(
 
     # A source that comes back, or a mirror that is added later, must still meet the former claims.
     entries = {each: Entry() for each, since in digest.retired.items() if now - since >= MEMORY}
+    moments = {url: Moment(now, sources[url].written if url in sources else int(now)) for url in readings}
     changed: dict[str, list[str]] = defaultdict(list)
     selected: dict[str, set[str]] = defaultdict(set)
     for entry_id in sorted(before | said.keys()):
         old = digest.entry(entry_id)
-        entries[entry_id] = new = _revise_entry(old, said[entry_id], readings.keys(), now)
+        entries[entry_id] = new = revised_entry(old, said[entry_id], moments)
         for url in {each.source for each in (*old.statements, *new.statements)} & readings.keys():
             if _said_by(old, url) != _said_by(new, url):
                 changed[url].append(entry_id)
@@ -56,14 +58,14 @@ def with_entries(digest: Digest, revised: Mapping[str, Entry]) -> Digest:
     retired = {each: since for each, since in digest.retired.items() if each not in revised}
     selectors = set(digest.selectors) - revised.keys()
     for entry_id, entry in revised.items():
-        if not entry.statements:
+        if not entry.statements and entry.parent_left == NEVER:
             entries.pop(entry_id, None)
             continue
         entries[entry_id] = Raw(encode(entry))
         if any(each.selects for each in entry.parents):
             selectors.add(entry_id)
         if not (entry.parents or entry.tags) and all(claim.status == "former" for claim in entry.claims):
-            retired[entry_id] = max(claim.left_state for claim in entry.claims)
+            retired[entry_id] = max([entry.parent_left, *(claim.left for claim in entry.claims)]).noticed
         for claim in entry.claims:
             if claim.item.is_shared and claim.status != "former":
                 holders.setdefault(claim.item.key, set()).add(entry_id)
@@ -74,38 +76,6 @@ def with_entries(digest: Digest, revised: Mapping[str, Entry]) -> Digest:
         selectors=sorted(selectors),
         holders={key: sorted(ids) for key, ids in holders.items() if ids},
     )
-
-
-def _revise_entry(old: Entry, said: Sequence[Statement], urls: Collection[str], now: float) -> Entry:
-    kept = [each for each in old.statements if each.source not in urls]
-    standing = [each for each in old.claims if each.status != "former"]
-    revised = {(each.origin, each.item): each.revised for each in standing}
-    addresses = {(each.source, each.address) for some in (old.parents, old.claims) for each in some}
-
-    def with_history(claim: Claim) -> Claim:
-        is_known = not _is_yaml(claim) and (claim.source, claim.address) in addresses
-        return replace(claim, revised=True) if revised.get((claim.origin, claim.item), is_known) else claim
-
-    statements = [*kept, *(with_history(each) if isinstance(each, Claim) else each for each in said)]
-    statements.sort(key=lambda each: each.source)
-    claims = [each for each in statements if isinstance(each, Claim) and each.status != "former"]
-    return Entry(
-        [each for each in statements if isinstance(each, Parent)],
-        [*claims, *_formers(old.claims, claims, now)],
-        [each for each in statements if isinstance(each, Tag)],
-    )
-
-
-def _formers(old: Sequence[Claim], standing: Sequence[Claim], now: float) -> Iterator[Claim]:
-    seen = {(each.origin, each.item) for each in standing} if old else set()
-    for claim in old:
-        if not _is_yaml(claim) and (claim.origin, claim.item) not in seen:
-            seen.add((claim.origin, claim.item))
-            yield replace(claim, status="former", left_state=claim.left_state or now)
-
-
-def _is_yaml(claim: Claim) -> bool:
-    return claim.origin in ("yaml", "selector")
 
 
 def _said_by(entry: Entry, url: str) -> list[Statement]:

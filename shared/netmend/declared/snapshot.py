@@ -10,7 +10,7 @@ from netmend.declared import grading, selectors
 from netmend.declared.locks import EVERY_SOURCE, Lock
 from netmend.declared.sources import Listing, covers, is_yaml
 from netmend.kinds.registry import KINDS, yaml_key_of
-from netmend.model.claims import Claim, Declared, Graded, Parent
+from netmend.model.claims import Claim, Declared, Graded, Parent, Regrade, as_graded
 from netmend.model.items import Labels
 from netmend.model.targets import Place, Target
 from netmend.records.digest import Digest, Entry
@@ -57,15 +57,17 @@ class Snapshot:
         self,
         target: Target,
         labels: Labels | None = None,
-        was_drift: Callable[[Claim], bool] = lambda claim: False,
+        regrade: Regrade = as_graded,
     ) -> Declared:
-        evidence = grading.Evidence(self.config, self.unreadable, was_drift)
+        def grade(parents: Sequence[Parent], claims: Sequence[Claim]) -> list[Graded]:
+            return list(map(regrade, grading.grade(parents, claims, self.config, self.unreadable)))
+
         parents, claims = self._statements(target, labels)
-        graded = grading.grade(parents, claims, evidence)
+        graded = grade(parents, claims)
 
         @cache
         def of_other(holder: str) -> list[Graded]:
-            return grading.grade(self.entry(holder).parents, self.entry(holder).claims, evidence)
+            return grade(self.entry(holder).parents, self.entry(holder).claims)
 
         def elsewhere(key: str) -> list[Graded]:
             others = (

@@ -1,12 +1,24 @@
 """A change by a break-glass identity pauses its target, even one that no source is yet known to declare."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from netmend.model.targets import Request
+from netmend.kinds.registry import yaml_key_of
+from netmend.model.targets import Cloud, Request
 from netmend.model.text import HOUR, matches_any
 from netmend.records.controls import Controls, Pause
 
 PAUSE_SECONDS = 4 * HOUR
+
+
+def named_in(requests: Iterable[Request], reaches: Collection[Cloud]) -> set[tuple[str, Request]]:
+    """The targets that events give by id, so that it takes no read to find them."""
+    return {
+        (pointer.id, request)
+        for request in requests
+        if request.actor
+        for pointer in request.pointers
+        if (found := yaml_key_of(pointer.id)) and found[0].cloud in reaches
+    }
 
 
 def pauses_for(
@@ -14,7 +26,7 @@ def pauses_for(
 ) -> list[tuple[str, Pause]]:
     return [
         (target, Pause(now + PAUSE_SECONDS, f"break glass by {actor.identity}", request.time))
-        for target, request in touched
+        for target, request in sorted(touched, key=lambda each: (each[1].time, each[0]))
         if request.cause in ("event", "again") and (actor := request.actor)
         if matches_any(identities, actor.identity)
     ]

@@ -19,6 +19,7 @@ class Mandate(Struct, frozen=True, kw_only=True):
     saves_digest: Saving = "never"
     saves_ledgers: Saving = "never"
     saves_pauses: bool = False  # those that break glass causes
+    forgets: bool = False  # history that is spent. A plan does not, so it can cost nothing its protection.
     migrates: bool = False  # an earlier release's store
     notifies: bool = False
     has_queue: bool = False
@@ -35,6 +36,7 @@ class Mandate(Struct, frozen=True, kw_only=True):
             saves_digest="always",
             saves_ledgers="always",
             saves_pauses=not dry_run,
+            forgets=not dry_run,
             migrates=True,
             notifies=not dry_run,
             has_queue=has_queue and not dry_run,
@@ -59,6 +61,7 @@ class Mandate(Struct, frozen=True, kw_only=True):
             saves_digest="never" if has_own_sources else "if_allowed",
             saves_ledgers="never" if whole else "always" if writes else "if_allowed",
             saves_pauses=writes,
+            forgets=writes,
             migrates=writes,
             whole=whole,
         )

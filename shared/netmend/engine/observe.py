@@ -1,6 +1,6 @@
 """Stage 2: what is live on a target, and what the sources declared while it was read."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from netmend.declared.snapshot import Snapshot
 from netmend.engine.locate.visits import Visit
 from netmend.kinds.interface import AnyKind
 from netmend.kinds.registry import KINDS
-from netmend.model.claims import Claim, Declared
+from netmend.model.claims import Declared, Regrade, as_graded
 from netmend.model.items import Described, Live
 from netmend.model.targets import Target
 
@@ -44,8 +44,13 @@ class Observation(Struct, frozen=True):
         shared = (each.item.key for each in self.snapshot.entry(self.target.id).claims if each.item.is_shared)
         return {each for key in shared for each in self.snapshot.holders_of(key)} - {self.target.id}
 
-    def declared(self, was_drift: Callable[[Claim], bool] = lambda claim: False) -> Declared:
-        return self.snapshot.declared(self.target, self.visit.labels, was_drift)
+    @property
+    def sources(self) -> set[str]:
+        """Those that have a say in the target."""
+        return set(_sources(self.snapshot, self))
+
+    def declared(self, regrade: Regrade = as_graded) -> Declared:
+        return self.snapshot.declared(self.target, self.visit.labels, regrade)
 
 
 def read(clouds: Clouds, snapshot: Snapshot, visits: Sequence[Visit]) -> list[Observation]:

@@ -11,8 +11,8 @@ from netmend.clouds.store import Saving, Store
 from netmend.config import Config
 from netmend.declared.catalog import Catalog
 from netmend.engine import break_glass, observe
-from netmend.engine.decide import evidence
 from netmend.engine.decide.decision import Decision, decide
+from netmend.engine.decide.evidence.from_reads import strays
 from netmend.engine.decide.plan import plan_for
 from netmend.engine.decide.triage import triage
 from netmend.engine.locate.scope import Scope, Scoped, expand
@@ -31,7 +31,7 @@ from netmend.engine.report.result import Result, result_of
 from netmend.engine.report.vanished import report_vanished
 from netmend.errors import NetmendError
 from netmend.model.items import Item
-from netmend.model.targets import Cause, Request
+from netmend.model.targets import Cause, Pointer, Request
 from netmend.records import controls, ledger
 from netmend.records.controls import Controls
 from netmend.records.ledger import Ledger
@@ -58,8 +58,10 @@ class Engine:
         return self.reconcile([Request(cause, scoped.pointers)], scoped.errors)
 
     def reconcile(self, requests: Sequence[Request], errors: Sequence[str] = ()) -> Result:
+        named = break_glass.named_in(requests, self.mandate.reaches)
+        paused = self._break_glass(named, Controls())  # before the sources are read, which may fail
         located = locate(self.clouds, self._catalog, self.mandate.reaches, requests)
-        unsaved = self._break_glass(located.touched)
+        unsaved = self._break_glass(set(located.touched) - named, paused)
         done = [Outcome(errors=errors)]
         done += (Outcome(errors=[each.message], failed=each.requests) for each in located.failures)
         with_ledger, visited = cache(partial(ledger.targets_with_one, self.store)), 0
@@ -74,6 +76,20 @@ class Engine:
             (each for each in requests if each.cause == "event" and each in located.relevant), done
         )
 
+    def inspect(self, targets: Iterable[str]) -> Iterator[tuple[Observation, dict[str, Ledger]]]:
+        """A fresh read of each declared target, with the ledgers that bear on it. For operators' commands."""
+        known = filter(None, map(self._catalog.checked().target, targets))
+        request = Request("manual", tuple(Pointer(each.kind, each.id, each.place) for each in known))
+        located = locate(self.clouds, self._catalog, self.mandate.reaches, [request])
+        for failure in located.failures:
+            raise NetmendError(failure.message)
+        for batch in batches_of(located.visits):
+            for each in self._confirm(observe.read(self.clouds, self._catalog.snapshot, batch)):
+                yield each, self._ledgers({each.target.id, *each.rivals})
+
+    def declared_targets(self) -> list[str]:
+        return [each.id for each in self._catalog.checked().targets()]
+
     def _batch(
         self, visits: Sequence[Visit], with_ledger: Callable[[], Collection[str]], unsaved: Controls
     ) -> Iterator[Outcome]:
@@ -86,7 +102,7 @@ class Engine:
             yield Outcome(checked=len(visits))
             to_repair, to_decide = [], []
             for each in observations:
-                need = triage(each, self.config, self.mandate.writes)
+                need = triage(each, self.config, self.mandate.writes, self.clouds.now())
                 if need == "lease":
                     to_repair.append(each)
                 elif need == "decision" or (need != "nothing" and self._has_ledger(each.visit, with_ledger)):
@@ -122,7 +138,8 @@ class Engine:
             plan = plan_for(decision, current, pauses, self.config.limits, mandate)
             lines = findings.unwritten(decision, [*plan.withheld, *plan.changes])
             final, outcome = conclude(decision, lines, current, mandate)
-            return current if current.is_leased(decision.now) else final, (decision, outcome)
+            learnt = replace(current, evidence=final.evidence)
+            return learnt if current.is_leased(decision.now) else final, (decision, outcome)
 
         decision, outcome = ledger.decide(self.store, observation.target.id, self._saving, without_lease)
         if outcome:
@@ -138,13 +155,24 @@ class Engine:
                     unconfirmed = yield from self._close_pending(observation, tenure)
                     outcome = self._write(observation, tenure, unconfirmed)
             except Leased:
-                yield findings.in_progress(self._decide(observation, Ledger(), {}))
+                yield self._only_learn(observation)
                 return
             yield Outcome(errors=tenure.errors)
-            if not remaining or all(each.reason != "raced" for each in outcome.findings):
+            if not remaining or not outcome.is_worth_another_round:
                 yield outcome
                 return
-            yield Outcome(findings=[each for each in outcome.findings if each.is_made], news=outcome.news)
+            news = [each for each in outcome.news if each.reason not in ("quota", "depends")]
+            yield Outcome(findings=[each for each in outcome.findings if each.is_made], news=news)
+
+    def _only_learn(self, observation: Observation) -> Outcome:
+        """Another worker has the lease, and may not have heard these events."""
+        [observation] = self._confirm([observation])
+
+        def learn(current: Ledger) -> tuple[Ledger, Decision]:
+            decision = self._decide(observation, current, {})
+            return replace(current, evidence=decision.evidence), decision
+
+        return findings.in_progress(ledger.decide(self.store, observation.target.id, self._saving, learn))
 
     def _close_pending(self, observation: Observation, tenure: Tenure) -> Generator[Outcome, None, set[str]]:
         """Returns the keys whose writes are still in doubt."""
@@ -194,24 +222,21 @@ class Engine:
         confirmed = observe.confirm(self.clouds, self._catalog, observations)
         return observe.beside(self._whole.check(), confirmed) if self._whole else confirmed
 
-    def _break_glass(self, touched: Iterable[tuple[str, Request]]) -> Controls:
+    def _break_glass(self, touched: Iterable[tuple[str, Request]], earlier: Controls) -> Controls:
         """Stored before any read, since a read may lag. A run that may not store them still obeys them."""
         now = self.clouds.now()
         pauses = break_glass.pauses_for(touched, self.config.break_glass, now)
         if pauses and self.mandate.saves_pauses:
             controls.update(self.store, partial(break_glass.with_pauses, pauses, now))
-        return break_glass.with_pauses(pauses, now, Controls())
+        return break_glass.with_pauses(pauses, now, earlier)
 
     def _stops(self, unsaved: Controls) -> Controls:
         stored = controls.read(self.store)
         return replace(stored, pauses={**unsaved.pauses, **stored.pauses})
 
     def _has_ledger(self, visit: Visit, with_ledger: Callable[[], Collection[str]]) -> bool:
-        if visit.causes <= {
-            "event",
-            "again",
-            "follow_up",
-        }:  # for a few targets, a read is cheaper than a listing
+        # For a few targets, a read of each is cheaper than a listing.
+        if visit.causes <= {"event", "again", "follow_up"}:
             return not ledger.read(self.store, visit.target.id).is_spent
         return visit.target.id in with_ledger()
 
@@ -220,9 +245,16 @@ class Engine:
 
     def _tell_other_targets(self, decision: Decision) -> None:
         """A refresh would add a moved subnet to the other ACL's `subnet_ids`, so note the drift there too."""
-        for item in evidence.drifted_values(decision):
-            if item.home and item.home != decision.observation.target.id:
-                ledger.decide(self.store, item.home, self._saving, partial(_noted, item, decision.now))
+        observation = decision.observation
+        moves = [
+            each for each in (*decision.changes, *decision.ignored) if any(item.home for item in each.items)
+        ]
+        for item, is_edit in (
+            strays(observation, decision.declared, moves) if moves and not observation.locks else ()
+        ):
+            home = item.home or observation.target.id
+            if home != observation.target.id and observation.snapshot.entry(home).lacks(item):
+                ledger.decide(self.store, home, self._saving, partial(_noted, item, is_edit, decision.now))
 
     def _vanished(self, ids: Iterable[str]) -> Iterator[Outcome]:
         try:
@@ -247,5 +279,5 @@ class Engine:
         return Catalog(self.clouds, whole, self.store, "never") if whole else None
 
 
-def _noted(item: Item, now: float, current: Ledger) -> tuple[Ledger, None]:
-    return evidence.with_drift(current, [item], now), None
+def _noted(item: Item, is_edit: bool, now: float, current: Ledger) -> tuple[Ledger, None]:
+    return current.with_evidence(item, now, lambda known: known.as_drift(now, is_edit=is_edit)), None

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from netmend.model.calls import Call, field
+from netmend.model.calls import Call, field, leaves
 from netmend.model.targets import Actor, Place
 from netmend.model.text import parse_time
 
@@ -23,6 +23,7 @@ class _Payload(Struct, rename="camel"):
 class LogEntry(Struct, rename="camel"):
     proto_payload: _Payload
     timestamp: str = ""
+    insert_id: str = ""
     resource: dict[str, Any] = {}
 
     def call(self) -> Call:
@@ -38,6 +39,9 @@ class LogEntry(Struct, rename="camel"):
             actor=Actor(
                 str(who.get("principalEmail") or who.get("principalSubject") or ""),
                 str(payload.request_metadata.get("callerSuppliedUserAgent", "")),
+                str(next(leaves(who.get("serviceAccountDelegationInfo"), "principalEmail"), "")),
+                str(payload.request_metadata.get("callerIp", "")),
+                self.insert_id,
             ),
             time=parse_time(self.timestamp) if self.timestamp else 0,
             succeeded=not payload.status.get("code"),

@@ -4,12 +4,13 @@ import re
 from typing import Any
 
 from msgspec import Struct
+from msgspec import field as renamed
 
 from netmend.model.calls import Call, field
 from netmend.model.targets import Actor, Place
 from netmend.model.text import parse_time
 
-_SESSION = re.compile(r"arn:([\w-]+):sts::(\d+):assumed-role/([^/]+)/.*")
+_SESSION = re.compile(r"arn:([\w-]+):sts::(\d+):assumed-role/([^/]+)/(.*)")
 
 
 class Record(Struct, rename="camel"):
@@ -20,6 +21,8 @@ class Record(Struct, rename="camel"):
     user_identity: dict[str, Any] | None = None
     recipient_account_id: str = ""
     user_agent: str | None = None
+    source_ip: str | None = renamed(default=None, name="sourceIPAddress")
+    event_id: str | None = renamed(default=None, name="eventID")
     error_code: str | None = None
     request_parameters: Any = None
     response_elements: Any = None
@@ -30,7 +33,13 @@ class Record(Struct, rename="camel"):
             service=self.event_source,
             name=self.event_name,
             place=Place(self.recipient_account_id or str(identity.get("accountId", "")), self.aws_region),
-            actor=Actor(_identity(identity), self.user_agent or ""),
+            actor=Actor(
+                _identity(identity),
+                self.user_agent or "",
+                _session(identity),
+                self.source_ip or "",
+                self.event_id or "",
+            ),
             time=parse_time(self.event_time),
             succeeded=not self.error_code,
             request=self.request_parameters,
@@ -54,3 +63,8 @@ def _identity(identity: dict[str, Any]) -> str:
     issuer = field(field(identity, "sessionContext"), "sessionIssuer")
     name = str(field(issuer, "arn") or identity.get("arn") or identity.get("invokedBy") or "")
     return _SESSION.sub(r"arn:\1:iam::\2:role/\3", name)
+
+
+def _session(identity: dict[str, Any]) -> str:
+    named = _SESSION.fullmatch(str(identity.get("arn")))
+    return str(field(field(identity, "sessionContext"), "sourceIdentity") or (named[4] if named else ""))

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from netmend.errors import InvalidInput
+from netmend.kinds.registry import AnyItem
 from netmend.model.targets import Request
 
 FORMAT = 2
@@ -12,7 +13,7 @@ FORMAT = 2
 
 class _Message(msgspec.Struct, frozen=True):
     netmend: int  # the format version, under a name that tells a message from an EventBridge event
-    request: Request
+    request: Request[AnyItem]
 
 
 def body_of(request: Request) -> str:

@@ -15,7 +15,7 @@ from netmend.clouds.aws import Aws, translated
 from netmend.config import Notify
 from netmend.errors import CloudError, NetmendError
 from netmend.handlers.telemetry import log
-from netmend.model.findings import Finding, differences
+from netmend.model.findings import Finding, differences, in_words
 from netmend.model.targets import Place
 from netmend.model.text import printable
 
@@ -30,6 +30,10 @@ _ACTIONS = {
     "held": "is holding the repair",
     "failed": "failed to repair it",
 }
+_CONFLICTS = {
+    "absorbed": "state has taken on {value}, which no apply is known to have made",
+    "duplicate_state": "only one of two states has {value}",
+}
 
 
 def send(aws: Aws, notify: Notify, news: Sequence[Finding]) -> int:
@@ -43,13 +47,17 @@ def send(aws: Aws, notify: Notify, news: Sequence[Finding]) -> int:
 
 
 def message(finding: Finding) -> str:
-    before, after = ((described or {}).get("text") for described in (finding.before, finding.after))
+    before, after = in_words(finding.before), in_words(finding.after)
+    verb = "is live, but state has" if _is_doubted(finding) else "should be"
+    relation = "Recorded by" if _is_doubted(finding) else "Declared by"
     what = {
         "missing": f"{after} is missing" if after else "the resource is missing",
-        "changed": f"{before} should be {after}" if before != after else f"{before} was changed",
+        "changed": f"{before} {verb} {after}" if before != after else f"{before} was changed",
         "undeclared": f"{before} is not declared",
         "untagged": f"{before} lacks its tags",
-        "conflict": f"the claims on {finding.item} conflict",
+        "conflict": _CONFLICTS.get(finding.reason or "", "the claims on {item} conflict").format(
+            item=finding.item, value=after
+        ),
     }[finding.drift]
     is_made = finding.is_made
     action = "removed it" if is_made and not after else _ACTIONS.get(finding.outcome, "plans a repair")
@@ -57,12 +65,17 @@ def message(finding: Finding) -> str:
         f"{finding.target} ({finding.account}/{finding.region}): {what}.",
         *(differences(finding) if finding.drift in ("changed", "untagged") else ()),
         f"Changed by: {finding.actor or 'not known'}",
-        *([f"Declared by: {finding.declared_by} in {finding.source}"] if finding.declared_by else ()),
+        *([f"{relation}: {finding.declared_by} in {finding.source}"] if finding.declared_by else ()),
         f"netmend {action}" + (f" ({finding.reason})." if finding.reason else "."),
         *(finding.hint or "").splitlines(),
         *([f"To undo it: netmend undo {finding.journal_id}"] if is_made else ()),
     ]
     return "\n".join(map(printable, lines))
+
+
+def _is_doubted(finding: Finding) -> bool:
+    """Whether state records the value without that being a declaration."""
+    return finding.drift == "undeclared" or finding.reason in ("absorbed", "never_applied")
 
 
 def _send_all(channel: Callable[[Finding], None], news: Sequence[Finding]) -> int:

@@ -50,7 +50,7 @@ def pointer_at(kind: str, call: Call, fields: Sequence[str]) -> list[Pointer]:
     """`fields` are those that the call may have set."""
     if not _PATH.fullmatch(call.resource):
         return [Pointer(kind, "", call.place, ANY_ITEM)]
-    touched = ANY_ITEM if call.name.endswith(".delete") else Touched(keys=frozenset(fields))
+    touched = ANY_ITEM if call.name.endswith(".delete") else Touched(frozenset(fields), omits_values=True)
     return [Pointer(kind, call.resource, place_of(call.resource), touched)]
 
 

@@ -1,14 +1,13 @@
 """The comparison that all kinds share: pair claims and live items by key."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 
 from msgspec.structs import replace
 
+from netmend.kinds.doubts import hold_for
 from netmend.model.changes import Change, Hold
 from netmend.model.claims import Declared, Graded
 from netmend.model.items import Described, ItemT
-from netmend.model.text import quoted
 
 NOT_OWNED = Hold(
     "reported",
@@ -32,7 +31,7 @@ def diff(
     changes = []
     for key, verdict in declared.verdicts.items():
         before = live.pop(links.get(key, key), None)
-        if change := _judge(verdict, before, (desired or as_claimed)(verdict, before)):
+        if change := _compare(verdict, before, (desired or as_claimed)(verdict, before)):
             changes.append(change)
     extras = (each for each in live.values() if each.item.is_listed and declared.manages(each.item.section))
     changes += [_undeclared(declared, each) for each in extras]
@@ -59,67 +58,40 @@ def report_descriptions(changes: Iterable[Change[ItemT]]) -> list[Change[ItemT]]
 
 def conflict(verdict: Graded[ItemT], before: Described[ItemT] | None) -> Change[ItemT]:
     claim, rival = verdict.claim, verdict.rival
+    change = Change("conflict", before, claim.described(), claim, rival=rival, twin=verdict.twin)
+    if verdict.twin:
+        return change.held(hold_for(verdict, change))
     said = " but ".join(
         f"{each.source}#{each.address} declares {each.item}" for each in (claim, rival) if each
     )
-    hold = Hold("held", "claims_disagree", f"{said}. Withdraw one, or settle it in YAML.")
-    return Change("conflict", before, claim.described(), claim, hold, rival=rival)
+    return change.held(Hold("held", "claims_disagree", f"{said}. Withdraw one, or settle it in YAML."))
 
 
-def _judge(
+def _compare(
     verdict: Graded[ItemT], before: Described[ItemT] | None, after: Described[ItemT]
 ) -> Change[ItemT] | None:
     claim = verdict.claim
-    if verdict.rival:
+    if verdict.rival or verdict.twin:
         return conflict(verdict, before)
-    if before is None:
-        return Change("missing", None, after, claim, _doubt(verdict))
-    if before.item != after.item:
-        return Change("changed", before, after, claim, _doubt(verdict))
-    if verdict.doubt == "absorbed":
-        return Change("conflict", before, before, claim, _doubt(verdict))
-    if before.description != after.description:
+    if before is None or before.item != after.item:
+        change = Change("changed" if before else "missing", before, after, claim)
+    elif verdict.doubt == "absorbed" and not verdict.is_put_back:
+        change = Change("conflict", before, before, claim)
+    elif before.description != after.description:
         return Change("changed", before, after, claim)
-    return Change("untagged", before, after, claim) if before.tags != after.tags else None
+    else:
+        return Change("untagged", before, after, claim) if before.tags != after.tags else None
+    return change.held(hold_for(verdict, change))
 
 
-def _undeclared(declared: Declared[ItemT], described: Described[ItemT]) -> Change[ItemT]:
-    change = Change("undeclared", described, None)
-    if shadow := declared.shadow_of(described.item):
+def _undeclared(declared: Declared[ItemT], found: Described[ItemT]) -> Change[ItemT]:
+    change = Change("undeclared", found, None)
+    if (shadow := declared.shadow_of(found.item)) and declared.is_shielded(found.item):
         why = {
             "former": "it has left state, which also happens when an apply fails or a refresh misses it",
             "deposed": "Terraform has yet to destroy it",
             "replaced": "state still lists it, though YAML replaces that list",
-        }.get(shadow.doubt or "", "state mirrors it, and cannot say whether anyone wants it")
-        hold = Hold("reported", "shadow_claim", f"Never removed: {why}. Declare it, or remove it by hand.")
+        }.get(shadow.doubt or "", "state mirrors it, and no event says that a person made it")
+        hold = Hold("reported", "shadow_claim", f"Not removed: {why}. Declare it, or remove it by hand.")
         return replace(change, claim=shadow.claim, kept=hold)
-    return change if declared.owns(described.item.section) else replace(change, kept=NOT_OWNED)
-
-
-def _doubt(verdict: Graded[ItemT]) -> Hold | None:
-    hint = way_out(verdict)
-    match verdict.doubt:
-        case "untrusted_inline" | "tainted" | "absorbed" | "unreadable_source" as reason:
-            return Hold("held", reason, hint)
-    return None
-
-
-def way_out(verdict: Graded[ItemT]) -> str:
-    """Why an unverified claim is not acted on, and what would change that."""
-    claim = verdict.claim
-    match verdict.doubt:
-        case "untrusted_inline":
-            return (
-                "State cannot tell a rule that is written inline from one that it only mirrors. If these are "
-                f"written inline, add to the config: trust_inline: [{json.dumps(claim.address)}]"
-            )
-        case "tainted":
-            return "The resource is tainted, so Terraform is about to replace it. Apply, or untaint it."
-        case "absorbed":
-            return (
-                "State took this value on after netmend had judged it to be drift, as a refresh does. Apply "
-                f"Terraform to put it right or, if it is wanted, run: netmend resume {quoted(claim.target)}"
-            )
-        case "unreadable_source":
-            return "A source cannot be read, so this claim may be out of date. Run: netmend check"
-    return ""
+    return change if declared.owns(found.item.section) else replace(change, kept=NOT_OWNED)

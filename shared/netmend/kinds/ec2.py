@@ -1,5 +1,6 @@
 """What the EC2 kinds share."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -10,7 +11,8 @@ from netmend.model.changes import RESERVED_TAGS
 from netmend.model.claims import Declared, Tag
 from netmend.model.items import ItemT
 from netmend.model.resources import Resource
-from netmend.model.targets import Pointer, Touched
+from netmend.model.targets import Pointer, Target, Touched
+from netmend.model.text import printable
 
 EVENT_SOURCE = "ec2.amazonaws.com"
 TAG_CALLS = frozenset({"CreateTags", "DeleteTags"})
@@ -37,20 +39,34 @@ def read_tag(resource: Resource, prefixes: tuple[str, ...]) -> Iterator[Tag]:
         yield Tag(target, resource.source, key, resource.optional("value"))
 
 
-def advise_on_mixes(declared: Declared[ItemT]) -> Iterator[str]:
-    """Name each direction in which standalone resources turn an inline list into a mirror."""
-    mirrored = (each.claim for each in declared.claims if each.doubt == "mirror")
+def advise_on_mirrors(declared: Declared[ItemT]) -> Iterator[str]:
+    """Name each inline list that has more than the standalone resources beside it declare."""
+    mirrored = (each.claim for each in declared.claims if each.doubt == "mirror" and not each.is_hand_made)
     unclaimed = [claim for claim in mirrored if claim.item.key not in declared.verdicts]
-    for address, section in sorted({(claim.address, claim.item.section) for claim in unclaimed}):
-        standalone = min(
-            f"{each.claim.source}#{each.claim.address}"
+    for source, address, section in sorted(
+        {(each.source, each.address, each.item.section) for each in unclaimed}
+    ):
+        standalone = {
+            (each.claim.source, each.claim.address)
             for each in declared.claims
             if each.claim.origin == "standalone"
             and each.claim.status != "former"
             and each.claim.item.section == section
+        }
+        advice = (
+            f"{address} lists {section} rules that no standalone resource declares. A refresh copies in "
+            "whatever is live, so they are neither restored nor removed. Declare those that are wanted."
         )
-        yield (
-            f"{address} mixes inline {section} rules with standalone ones, such as {standalone}. What stands "
-            "only in the inline list may be hand-made, so it is neither restored nor removed. Use one style, "
-            "or give the list in YAML."
-        )
+        # One module cannot use both styles, as its applies would undo each other. Two teams can, unawares.
+        if all(theirs != source for theirs, _ in standalone):
+            advice += (
+                f" If {address} mixes inline {section} rules with another state's standalone ones, such as "
+                f"{'#'.join(min(standalone))}, use one style, or give the list in YAML."
+            )
+        yield advice
+
+
+def command(operation: str, target: Target, *arguments: object) -> str:
+    """A line for a shell, with the AWS CLI."""
+    words = ["aws", "ec2", operation, "--region", target.place.region, *map(str, arguments)]
+    return printable(shlex.join(words))

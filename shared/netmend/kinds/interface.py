@@ -63,6 +63,12 @@ class Kind(Generic[ItemT, LiveT]):
     """Raise it when the same source would be read differently. Every source is then read again."""
     terraform: Mapping[str, Reader]
     """A reader for each resource type. Several kinds may read one type."""
+    computed: Mapping[str, frozenset[str]]
+    """By type, the optional attributes that it reads and that the provider fills in when they are left out.
+
+    State cannot say whether anyone chose such a value. So each must give claims with an origin among `LISTS`,
+    be a field whose default `read` puts in `Live.defaults`, or add no access. Ids and places are left out.
+    """
     data_sources: tuple[str, ...] = ()
     """How the names of its other data sources start, so that `check` can say that they claim nothing."""
     yaml: Mapping[str, YamlKey]
@@ -93,6 +99,12 @@ class Kind(Generic[ItemT, LiveT]):
     """Pure. Put the admitted changes in a safe order, given those that are withheld."""
     write: Callable[[Clouds, Target, LiveT, Sequence[Change[ItemT]]], None]
     """Make one step's changes. Undo passes them with `before` and `after` swapped."""
+    in_one_edit: Callable[[LiveT, Change[ItemT], Change[ItemT], bool], Change[ItemT] | None] = field(
+        default=lambda live, restore, removal, was_refused: None
+    )
+    """Pure. A restore and a removal as one change, if the target has no room for both items at once."""
+    closing_command: Callable[[Target, Change[ItemT]], str] = field(default=lambda target, change: "")
+    """For a change that netmend will not make: how a person takes away the access that its `before` gives."""
     reasons: frozenset[KindReason] = frozenset()
     """Those that only this kind gives for a hold."""
     is_slow: bool = False

@@ -103,3 +103,7 @@ def traffic_overlaps(one: tuple[str, int, int], other: tuple[str, int, int]) -> 
 def blocks_overlap(one: str, other: str) -> bool:
     ours, theirs = network(one), network(other)
     return ours.version == theirs.version and ours.overlaps(theirs)
+
+
+def is_subnet(inner: str, outer: str) -> bool:
+    return blocks_overlap(inner, outer) and network(inner).prefixlen >= network(outer).prefixlen

@@ -1,9 +1,11 @@
 """Differences between what is declared and what is live, and the reasons not to act on one."""
 
+import hashlib
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Generic, Literal, NewType, Self, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from netmend.model.claims import Claim
@@ -15,6 +17,7 @@ ADDRESS_TAG = "netmend:address"
 UNDECLARED_TAG = "netmend:undeclared"
 ACTOR_TAG = "netmend:actor"
 TAG_LENGTH = 256
+FINDING_ID = re.compile("[0-9a-f]{10}")
 RETRY_SECONDS = 30  # after trouble that passes by itself
 
 Drift: TypeAlias = Literal["missing", "changed", "undeclared", "untagged", "conflict"]
@@ -24,8 +27,9 @@ Outcome: TypeAlias = Literal["planned", "repaired", "tagged", "reported", "waiti
 CommonReason: TypeAlias = Literal[
     "locked", "settling", "busy", "in_progress", "one_step", "unconfirmed", "out_of_time", "transient",
     "raced",
-    "untrusted_inline", "tainted", "absorbed", "unreadable_source", "claims_disagree", "paused", "undone",
-    "rate_limit", "repeat_limit", "not_approved", "depends", "impossible",
+    "untrusted_inline", "tainted", "absorbed", "never_applied", "duplicate_state", "unreadable_source",
+    "claims_disagree", "paused", "undone", "rate_limit", "repeat_limit", "not_approved", "depends",
+    "impossible",
     "report_mode", "partial_sources", "policy", "shadow_claim", "parent_not_declared", "never_removed",
     "description_only", "deleted", "not_found", "vanished",
     "denied", "quota", "refused", "no_effect",
@@ -55,6 +59,18 @@ class Identity(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
     found: ItemT | None = None  # what is live
     found_id: str = ""
 
+    def finding_id(self, target: str) -> str:
+        return finding_prefix(target) + _hash([target, self])[:7]
+
+
+def finding_prefix(target: str) -> str:
+    """All of a target's finding ids start alike, so that an id can be traced without reading every target."""
+    return _hash(target)[:3]
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.encode(value, order="deterministic")).hexdigest()
+
 
 class Signature(Struct, frozen=True):
     """What a person approves. It leaves out ids and tags, which may change between a plan and its apply."""
@@ -73,6 +89,7 @@ class Change(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
     hold: Hold | None = None
     kept: Hold | None = None  # why an undeclared item is not removed, though it may be tagged
     rival: Claim[ItemT] | None = None
+    twin: str = ""  # another state that holds the same resource, without this claim
 
     @property
     def items(self) -> list[ItemT]:

@@ -18,8 +18,34 @@ Origin: TypeAlias = Literal[
 Status: TypeAlias = Literal["current", "tainted", "deposed", "former"]
 Grade: TypeAlias = Literal["trusted", "unverified", "shadow"]
 Doubt: TypeAlias = Literal[
-    "untrusted_inline", "tainted", "absorbed", "unreadable_source", "mirror", "deposed", "former", "replaced"
-]
+    "untrusted_inline", "tainted", "absorbed", "never_applied", "duplicate_state", "settling",
+    "unreadable_source", "mirror", "default", "deposed", "former", "replaced",
+]  # fmt: skip
+
+LISTS: tuple[Origin, ...] = ("inline", "membership")  # Terraform fills these from whatever is live
+
+
+class Moment(Struct, frozen=True, order=True, array_like=True, gc=False):
+    """When a state changed."""
+
+    noticed: float = 0  # by netmend's clock, to compare with what else netmend learnt
+    written: float = 0  # by the bucket's, in whole seconds, to compare with the times of events
+
+
+NEVER = Moment()
+
+
+class Arrival(Struct, frozen=True, omit_defaults=True, gc=False):
+    """How a value entered state, if it did so after netmend first learnt of its target."""
+
+    at: Moment = NEVER
+    after_leaving: Moment = NEVER  # set if state had the value before
+    is_new_resource: bool = False  # it came with a resource that no state had held
+    predates_evidence: bool = False  # a release that kept no evidence saw it arrive
+
+    @property
+    def needs_evidence(self) -> bool:
+        return not self.is_new_resource
 
 
 class Claim(Struct, Generic[ItemT], frozen=True, omit_defaults=True, gc=False):
@@ -38,8 +64,13 @@ class Claim(Struct, Generic[ItemT], frozen=True, omit_defaults=True, gc=False):
     peer_account: str = ""
     terraform_tags: bool = False  # Terraform reads the tags back, so one more would be drift in its plan
     import_prefix: str | None = None  # set if Terraform finds it by id; goes before that id in an import
-    revised: bool = False  # the resource was in state before it had this value
-    left_state: float = 0  # when it became a former claim
+    arrival: Arrival | None = None  # None: it has stood from the start, or has long been trusted
+    left: Moment = NEVER  # when it became a former claim
+    left_a_copy: bool = False  # another state had the same claim then, and kept it
+
+    @property
+    def is_yaml(self) -> bool:
+        return self.origin in ("yaml", "selector")
 
     def described(self) -> Described[ItemT]:
         return Described(self.item, "", self.description or "", self.tags, self.peer_account)
@@ -58,6 +89,7 @@ class Parent(Struct, frozen=True, omit_defaults=True):
     tags: Mapping[str, str] = {}
     sections: frozenset[str] = frozenset()  # the lists and fields that YAML gives
     selector: str = ""
+    entered: Moment = NEVER  # its source, unless that was when netmend first learnt of the target
     selects: str = ""  # the kind of target that the selector picks among
 
 
@@ -78,6 +110,17 @@ class Graded(Struct, Generic[ItemT], frozen=True, gc=False):
     grade: Grade
     doubt: Doubt | None = None
     rival: Claim[ItemT] | None = None  # an equal claim that disagrees
+    twin: str = ""  # for `duplicate_state`, the other state
+    settles_at: float = 0  # for `settling`
+    is_put_back: bool = False  # absorbed, but state had it before, and no event says that a person made it
+    is_hand_made: bool = False  # a shadow that is known not to be wanted, and so does not stop a removal
+
+
+Regrade: TypeAlias = Callable[[Graded], Graded]  # lowers a grade by what is known beyond the sources
+
+
+def as_graded(graded: Graded) -> Graded:
+    return graded
 
 
 class Declared(Struct, Generic[ItemT], frozen=True):
@@ -101,6 +144,10 @@ class Declared(Struct, Generic[ItemT], frozen=True):
         """The shadow claim on an item; a standalone one if there is one, as it says the most."""
         shadows = [each for each in self.claims if each.grade == "shadow" and each.claim.item == item]
         return min(shadows, key=lambda each: each.claim.origin == "inline", default=None)
+
+    def is_shielded(self, item: Item) -> bool:
+        """Whether state has or had the item in a way that may mean that someone wants it."""
+        return any(each.claim.item == item and not each.is_hand_made for each in self.claims)
 
     def manages(self, section: str) -> bool:
         """Whether an item that nothing claims is `undeclared` there."""

@@ -6,7 +6,7 @@ from msgspec import Struct, to_builtins
 
 from netmend.model.changes import OWN_TAGS, Change, Drift, Outcome, Reason
 from netmend.model.items import Described
-from netmend.model.targets import Target
+from netmend.model.targets import NOBODY, Actor, Target
 
 
 class Finding(Struct, frozen=True):
@@ -28,6 +28,10 @@ class Finding(Struct, frozen=True):
     time: str
     resource: str | None = None  # the Terraform address of the target itself
     seconds_to_repair: float | None = None  # from the event that explains the drift
+    id: str = ""  # the same in every run, for as long as it is the same drift
+    session: str | None = None
+    source_ip: str | None = None
+    event_id: str | None = None
 
     @property
     def tag_changes(self) -> dict[str, tuple[str | None, str | None]]:
@@ -36,6 +40,15 @@ class Finding(Struct, frozen=True):
         before, after = (self.before or {}).get("tags", {}), self.after.get("tags", {})
         keys = sorted(before.keys() | after.keys())
         return {key: (before.get(key), after.get(key)) for key in keys if before.get(key) != after.get(key)}
+
+    @property
+    def who(self) -> str:
+        """The actor, with the person behind a shared role and where they called from."""
+        details = [
+            f"as {self.session}" if self.session else "",
+            f"from {self.source_ip}" if self.source_ip else "",
+        ]
+        return " ".join(filter(None, [self.actor, *details]))
 
     @property
     def is_made(self) -> bool:
@@ -68,14 +81,22 @@ def differences(finding: Finding) -> list[str]:
     ]
 
 
+def in_words(described: dict[str, Any] | None) -> str:
+    """A finding's `before` or `after`."""
+    if not described:
+        return ""
+    return f"{described['text']} ({described['note']})" if described.get("note") else str(described["text"])
+
+
 def _value(text: str | None) -> str:
     return "none" if text is None else f'"{text}"'
 
 
-def finding_of(target: Target, change: Change, *, time: str, actor: str | None = None) -> Finding:
+def finding_of(target: Target, change: Change, *, time: str, actor: Actor = NOBODY) -> Finding:
     """Describe a change that has not been made."""
     why = change.hold or change.kept
     claims = [claim for claim in (change.claim, change.rival) if claim]
+    sources = [*(claim.source for claim in claims), change.twin]
     return Finding(
         target=target.id,
         kind=target.kind,
@@ -88,11 +109,15 @@ def finding_of(target: Target, change: Change, *, time: str, actor: str | None =
         before=shown(change.before),
         after=shown(change.after),
         declared_by=", ".join(claim.address for claim in claims) or None,
-        source=", ".join(dict.fromkeys(claim.source for claim in claims)) or None,
-        actor=actor,
+        source=", ".join(dict.fromkeys(filter(None, sources))) or None,
+        actor=actor.identity or None,
         journal_id=None,
         hint=why.hint if why else None,
         time=time,
+        id=change.identity.finding_id(target.id),
+        session=actor.session or None,
+        source_ip=actor.source_ip or None,
+        event_id=actor.event_id or None,
     )
 
 

@@ -37,6 +37,11 @@ class Item(Struct, frozen=True, gc=False, tag=_tag_required):
         """The target that a shared item is on."""
         return None
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it only says that a field has no value."""
+        return False
+
     def __str__(self) -> str:
         return self.key
 
@@ -65,6 +70,10 @@ class Setting(Item, frozen=True, tag="setting"):
     def key(self) -> str:
         return self.name
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.value
+
     def __str__(self) -> str:
         value = ", ".join(self.value) if isinstance(self.value, tuple) else self.value
         return f"{self.name} = {value or 'none'}"
@@ -78,6 +87,7 @@ class Described(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
     description: str = ""
     tags: Mapping[str, str] = {}
     peer_account: str = ""  # needed to write a reference into another account, but no part of its identity
+    note: str = ""  # what a reader should know, and the item's own text does not say
 
 
 class Live(Struct, Generic[ItemT], frozen=True):
@@ -85,6 +95,7 @@ class Live(Struct, Generic[ItemT], frozen=True):
 
     described: Sequence[Described[ItemT]]
     busy: bool = False  # the cloud is still carrying out a change
+    defaults: frozenset[ItemT] = frozenset()  # claimed values that the cloud gives a field which nobody set
 
 
 class Labels(Struct, frozen=True):

@@ -1,8 +1,11 @@
 """Where a resource is, and the requests that point at it."""
 
-from typing import Literal, Self, TypeAlias
+from typing import Generic, Literal, Never, Self, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from netmend.model.items import ItemT
 
 MAX_HOPS = 14  # through the queue. Lambda cuts a chain off at about 16, and then the sweep carries on.
 POINTERS_PER_MESSAGE = 100
@@ -55,7 +58,15 @@ class Target(Struct, frozen=True, order=True, gc=False):
     place: Place
 
 
-class Touched(Struct, frozen=True, omit_defaults=True):
+class Made(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
+    """A value that a call made live."""
+
+    item: ItemT
+    id: str = ""
+    is_guess: bool = False  # the call does not say which list has the id, so there is a guess for each
+
+
+class Touched(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
     """Which of a target's items an event concerns."""
 
     keys: frozenset[str] = frozenset()
@@ -64,26 +75,37 @@ class Touched(Struct, frozen=True, omit_defaults=True):
     perhaps: frozenset[str] = frozenset()  # keys, if the event concerns one of several and does not say which
     has_unnamed: bool = False  # it also touched items that it does not name
     only_removes: bool = False  # so it cannot explain an item that is there
+    made: frozenset[Made[ItemT]] = frozenset()
+    omits_values: bool = False  # it may have set any of `keys`, and only a read can say to what
 
 
-NO_ITEM = Touched()
-ANY_ITEM = Touched(has_unnamed=True)
+NO_ITEM: Touched[Never] = Touched()
+ANY_ITEM: Touched[Never] = Touched(has_unnamed=True)
 
 
-class Pointer(Struct, frozen=True, omit_defaults=True):
+class Pointer(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
     """Where to look. `id` is a target or an item of one, or empty for all targets in the place."""
 
     kind: str
     id: str = ""
     place: Place = ANYWHERE
-    touched: Touched = NO_ITEM
+    touched: Touched[ItemT] = NO_ITEM
     name: str = ""  # the target's, from a call that gives no id
     is_destination: bool = False  # an item was moved to `id`, and the target that it left has drifted too
 
 
-class Actor(Struct, frozen=True):
+class Actor(Struct, frozen=True, omit_defaults=True):
+    """Who made one call."""
+
     identity: str  # a role or user ARN, or a principal's e-mail address; empty if unknown
     user_agent: str = ""  # chosen by the caller: it may delay a repair, never excuse a change
+    session: str = ""  # the person behind a shared role. The caller chooses it too, so it is only shown.
+    source_ip: str = ""
+    event_id: str = ""
+
+    def without_agent(self) -> "Actor":
+        """For storing: a user agent is long, and has been read by then."""
+        return replace(self, user_agent="")
 
     @property
     def is_terraform(self) -> bool:
@@ -94,14 +116,19 @@ class Actor(Struct, frozen=True):
         return "netmend" in self.user_agent.replace(",", " ").split()
 
 
-class Request(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, cache_hash=True):
+NOBODY = Actor("")
+
+
+class Request(
+    Struct, Generic[ItemT], frozen=True, omit_defaults=True, forbid_unknown_fields=True, cache_hash=True
+):
     """A reason to look at some targets. Requests also travel through the queue.
 
     The hash is cached, because a sweep's request holds every target and is looked up once for each.
     """
 
     cause: Cause
-    pointers: tuple[Pointer, ...] = ()
+    pointers: tuple[Pointer[ItemT], ...] = ()
     actor: Actor | None = None
     time: float = 0  # when the change was made
     source: str = ""  # the source that was written

@@ -1,13 +1,20 @@
 """Stopping repairs for a time, and starting them again."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from typing import get_args
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from netmend.clouds.store import Store
+from netmend.engine.reconcile import Engine
 from netmend.errors import InvalidInput, NetmendError
+from netmend.model.changes import Hold
+from netmend.model.claims import Doubt
 from netmend.model.text import DAY
+from netmend.operations import accept
+from netmend.operations.accept import Doubted
 from netmend.records import controls, digest, ledger
 from netmend.records.controls import EVERY_TARGET, Controls, Pause
 from netmend.records.ledger import Ledger
@@ -25,8 +32,25 @@ def pause(store: Store, target: str, seconds: int, reason: str, now: float) -> P
     return new
 
 
-def resume(store: Store, target: str) -> list[str]:
-    """End pauses and holds. Gives the absorbed values that are trusted from now on."""
+def unpause(store: Store, target: str, now: float) -> bool:
+    """End that one pause and nothing else. Says whether there was one."""
+
+    def lift(stops: Controls) -> tuple[Controls, bool]:
+        if target not in (pauses := stops.active_pauses(now)):
+            return stops, False
+        return replace(stops, pauses={name: each for name, each in pauses.items() if name != target}), True
+
+    return store.decide(controls.KEY, Controls(), "always", lift)
+
+
+class Resumed(Struct, frozen=True):
+    accepted: Sequence[Doubted] = ()
+    unaccepted: Sequence[Doubted] = ()  # absorbed, and left for `accept`
+    error: str = ""  # why absorbed values could not be looked for
+
+
+def resume(store: Store, target: str, start: Callable[[], Engine], now: float) -> Resumed:
+    """End pauses and holds. That needs neither sources nor a cloud, which only accepting does."""
 
     def lift(stops: Controls) -> Controls:
         return replace(
@@ -35,28 +59,40 @@ def resume(store: Store, target: str) -> list[str]:
             holds={name: each for name, each in stops.holds.items() if target not in (name, EVERY_TARGET)},
         )
 
-    accepted: dict[str, list[str]] = {}
-    stored = digest.read(store)
-
-    def accept(name: str, current: Ledger) -> Ledger:
-        # Drift that no source has taken on is still drift, and a later refresh must not make it a claim.
-        claims = [claim for claim in stored.entry(name).claims if claim.status != "former"]
-        if target == EVERY_TARGET:  # ending a pause must not reopen a port that someone has closed since
-            live = {each.of.found for each in current.sightings if each.of.drift == "conflict"}
-            claims = [claim for claim in claims if claim.item in live]
-        claimed = {claim.item for claim in claims}
-        accepted[name] = sorted(str(each.item) for each in current.judged if each.item in claimed)
-        return replace(
-            current,
-            judged=[each for each in current.judged if each.item not in claimed],
-            repairs={},
-            sightings=[replace(each, failures=(), hold=None) for each in current.sightings],
-        )
-
-    for name in sorted(ledger.targets_with_one(store)) if target == EVERY_TARGET else [target]:
-        ledger.update(store, name, partial(accept, name))
+    paused = active(store, now)
+    is_paused = (
+        bool(paused) if target == EVERY_TARGET else not paused.keys().isdisjoint({target, EVERY_TARGET})
+    )
+    names = sorted(ledger.targets_with_one(store)) if target == EVERY_TARGET else [target]
+    ledgers = {name: ledger.update(store, name, _without_limits) for name in names}
     controls.update(store, lift)
-    return [f"{name}: {value}" for name, values in accepted.items() for value in values]
+    doubtful = [
+        name
+        for name, each in ledgers.items()
+        if any(known.by_person or known.drifted for known in each.evidence)
+    ]
+    try:
+        return _accept_live(start(), doubtful, is_paused) if doubtful else Resumed()
+    except NetmendError as error:
+        return Resumed(error=str(error))
+
+
+def _without_limits(current: Ledger) -> Ledger:
+    sightings = [replace(each, failures=(), hold=_unless_lifted(each.hold)) for each in current.sightings]
+    return replace(current, repairs={}, undone_labels={}, sightings=sightings or ())
+
+
+def _unless_lifted(hold: Hold | None) -> Hold | None:
+    return hold if hold and hold.reason in get_args(Doubt) else None
+
+
+def _accept_live(engine: Engine, targets: Sequence[str], is_paused: bool) -> Resumed:
+    """What was done under a pause was done in a hurry, and a value that is not live was closed by someone."""
+    absorbed = list(accept.absorbed_on(engine, targets))
+    accepted = [each for each in absorbed if each.is_live and not is_paused]
+    for each in accepted:
+        accept.accept(engine, each)
+    return Resumed(accepted, [each for each in absorbed if each not in accepted])
 
 
 def is_known(store: Store, target: str) -> bool:

@@ -1,7 +1,7 @@
 """The digest: all sources' statements by target, with what they said before."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 from msgspec import Raw, Struct
@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from netmend.clouds.store import Record, Store, damaged, encode
 from netmend.kinds.registry import AnyItem
-from netmend.model.claims import Claim, Parent, Statement, Tag
+from netmend.model.claims import NEVER, Claim, Moment, Parent, Statement, Tag
+from netmend.model.items import Item
 from netmend.model.targets import ANYWHERE, Place
 from netmend.model.text import DAY
 
@@ -23,6 +24,12 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     parents: Sequence[Parent] = ()
     claims: Sequence[Claim[AnyItem]] = ()
     tags: Sequence[Tag] = ()
+    parent_left: Moment = NEVER  # when the last state stopped holding the target's own resource
+
+    @property
+    def holders(self) -> list[Parent]:
+        """The states' resources for the target itself."""
+        return [each for each in self.parents if each.origin == "standalone" and each.status != "deposed"]
 
     @property
     def statements(self) -> list[Statement]:
@@ -32,6 +39,12 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     def is_named(self) -> bool:
         return any(
             each.status in ("current", "tainted") for some in (self.parents, self.claims) for each in some
+        )
+
+    def lacks(self, item: Item) -> bool:
+        """Whether a state has the target, but not this value."""
+        return bool(self.holders) and all(
+            each.item != item or each.status == "former" for each in self.claims
         )
 
     @property
@@ -58,6 +71,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     etag: str
     reader: str | int  # `registry.READER` when it was read. Format 1 had a number.
     ids: Sequence[str] = ()
+    written: float = 0
     changed: Sequence[str] = ()  # the ids whose statements the last read changed
     selected_kinds: Sequence[str] = ()  # the kinds whose selectors the last read changed
     skipped: Mapping[str, int] = {}
@@ -101,8 +115,10 @@ def read(store: Store) -> Digest:
 
 
 def _entry_from_format_1(entry_id: str, raw: Raw) -> Entry:
-    entry = _decode(raw)
-    kind = entry_id.removeprefix("?").partition(" ")[0]  # only a selector's id said which kind it is for
-    return replace(
-        entry, parents=[replace(each, selects=kind) if each.selector else each for each in entry.parents]
-    )
+    fields = msgspec.json.decode(raw, type=dict[str, list[dict[str, Any]]])
+    for parent in (each for each in fields.get("parents", ()) if each.get("selector")):
+        parent["selects"] = entry_id.removeprefix("?").partition(" ")[0]  # only the id said which kind
+    for claim in fields.get("claims", ()):
+        claim["arrival"] = {"predates_evidence": True} if claim.get("revised") else None
+        claim["left"] = [claim.get("left_state", 0)] * 2
+    return msgspec.convert(fields, Entry)

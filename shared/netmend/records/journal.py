@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from netmend.clouds.store import Record, Store
+from netmend.clouds.store import Record, Revision, Store
 from netmend.errors import InvalidInput
 from netmend.kinds.registry import AnyItem
 from netmend.model.changes import Change
@@ -53,6 +54,19 @@ def key_of(entry_id: str) -> str:
     return f"{FOLDER}{entry_id}.json"
 
 
+def read(store: Store, entry_id: str) -> Revision[JournalEntry]:
+    stored = store.read(key_of(entry_id), JournalEntry)
+    store.forget(key_of(entry_id))
+    if not (entry := stored.record):
+        return stored
+    # An earlier release's findings have no id.
+    ids = (line.finding.id or line.change.identity.finding_id(entry.target.id) for line in entry.lines)
+    lines = [
+        Line(line.change, replace(line.finding, id=name)) for line, name in zip(entry.lines, ids, strict=True)
+    ]
+    return replace(stored, record=replace(entry, lines=lines))
+
+
 def write(store: Store, entry: JournalEntry, *, expected: str) -> str:
     """Gives the ETag."""
     etag = store.write(key_of(entry.id), entry, expected=expected).etag
@@ -63,7 +77,7 @@ def write(store: Store, entry: JournalEntry, *, expected: str) -> str:
 def find(store: Store, journal_id: str) -> tuple[JournalEntry, list[Line]]:
     """An entry, and the lines that the id stands for: one repair's, or without `.N` all of them."""
     found = _ID.fullmatch(journal_id := journal_id.strip().lower())
-    entry = store.read(key_of(found[1]), JournalEntry).record if found else None
+    entry = read(store, found[1]).record if found else None
     if entry and (
         lines := [each for each in entry.lines if journal_id in (entry.id, each.finding.journal_id)]
     ):
@@ -75,8 +89,7 @@ def newest_first(store: Store, since: float, until: float) -> Iterator[JournalEn
     for key in sorted(store.keys(FOLDER), reverse=True):
         # An id has the time of its lease, which is a little before its entry's.
         if _moment(max(0, since - LEASE_SECONDS)) <= key.removeprefix(FOLDER)[:15] <= _moment(until):
-            entry = store.read(key, JournalEntry).record
-            store.forget(key)
+            entry = read(store, key.removeprefix(FOLDER).removesuffix(".json")).record
             if entry and since <= entry.time <= until:
                 yield entry
 

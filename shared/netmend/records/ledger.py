@@ -6,11 +6,15 @@ from urllib.parse import quote, unquote
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from netmend.clouds.store import Record, Saving, Store
 from netmend.kinds.registry import AnyItem
 from netmend.model.changes import Hold, Identity
+from netmend.model.items import Item
+from netmend.model.targets import NOBODY, Actor
 from netmend.model.text import MINUTE
+from netmend.records.evidence import Evidence
 from netmend.records.format_1 import item_from
 
 FOLDER = "targets/"
@@ -24,7 +28,7 @@ class Sighting(Struct, frozen=True, omit_defaults=True):
 
     of: Identity[AnyItem]
     since: float
-    actor: str = ""
+    actor: Actor = NOBODY
     event_time: float = 0  # of the latest event that named it
     by_terraform_since: float = 0  # set if that event was a deployer's, or had Terraform's user agent
     is_explained: bool = False  # a person made the change, or asked for its repair
@@ -33,10 +37,10 @@ class Sighting(Struct, frozen=True, omit_defaults=True):
     failures: Sequence[float] = ()
     hold: Hold | None = None  # why it was last held, or failed
 
-
-class Mark(Struct, frozen=True):
-    item: AnyItem
-    time: float
+    @property
+    def is_by_person(self) -> bool:
+        """Whether an event named the item, and says that a person made the change."""
+        return bool(self.actor.identity) and not self.by_terraform_since
 
 
 class Notice(Struct, frozen=True):
@@ -50,7 +54,8 @@ class Notice(Struct, frozen=True):
 
 class Repair(Struct, frozen=True):
     time: float
-    keys: Sequence[str]
+    keys: Sequence[str]  # of the items whose access it changed
+    label_keys: Sequence[str] = ()  # of those whose tags or description it changed
 
 
 class HandBack(Struct, frozen=True):
@@ -77,8 +82,8 @@ class Ledger(Record, frozen=True, kw_only=True):
     pending: Sequence[str] = ()  # journal entries whose outcome no read has confirmed
     sightings: Sequence[Sighting] = ()
     repairs: Mapping[str, Repair] = {}  # the last hour's, by journal entry
-    judged: Sequence[Mark] = ()  # live values that were judged to be drift
-    lost: Sequence[Mark] = ()  # declared values that were judged to be missing
+    evidence: Sequence[Evidence] = ()
+    undone_labels: Mapping[str, str] = {}  # those of undo's holds that concern only tags or a description
     notices: Sequence[Notice] = ()
     hand_backs: Sequence[HandBack] = ()
     follow_up_due: float = 0
@@ -90,6 +95,13 @@ class Ledger(Record, frozen=True, kw_only=True):
             getattr(self, name) for name in self.__struct_fields__ if name not in ("version", "follow_up_due")
         )
 
+    def with_evidence(self, item: Item, now: float, revise: Callable[[Evidence], Evidence]) -> Self:
+        known = next((each for each in self.evidence if each.item == item), Evidence(item))
+        if (revised := revise(known)) == known:
+            return self
+        others = (each for each in self.evidence if each.item != item)
+        return replace(self, evidence=[*others, replace(revised, changed=now)])
+
     def is_leased(self, now: float) -> bool:
         return self.lease is not None and now < self.lease.until
 
@@ -97,9 +109,11 @@ class Ledger(Record, frozen=True, kw_only=True):
     def upgraded(cls, body: bytes, version: int) -> Self:
         old = msgspec.json.decode(body, type=_Format1)
         typed = {
-            "sightings": [{**each, "of": _identity_from(text)} for text, each in old.sightings.items()],
-            "judged": [Mark(item_from(text), time) for text, time in old.judged.items()],
-            "lost": [Mark(item_from(text), time) for text, time in old.lost.items()],
+            "sightings": [
+                {**each, "of": _identity_from(text), "actor": {"identity": each.get("actor", "")}}
+                for text, each in old.sightings.items()
+            ],
+            "evidence": [_evidence_from(text, old) for text in old.judged | old.lost],
             "notices": [_notice_from(text, time) for text, time in old.noticed.items()],
             "version": cls.FORMAT,
         }
@@ -142,6 +156,13 @@ def _identity_from(text: str) -> dict[str, object]:
     what, found, found_id = [*text.split(" | "), "", ""][:3]
     drift, _, key = what.partition(" ")
     return {"drift": drift, "key": key, "found": item_from(found) if found else None, "found_id": found_id}
+
+
+def _evidence_from(text: str, old: _Format1) -> Evidence:
+    drifted, missed = old.judged.get(text, 0), old.lost.get(text, 0)
+    return Evidence(
+        item_from(text), live_since=drifted, drifted=drifted, missed=missed, changed=max(drifted, missed)
+    )
 
 
 def _notice_from(text: str, time: float) -> Notice:

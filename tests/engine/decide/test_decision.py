@@ -45,7 +45,7 @@ WHO_REVOKED_22 = {
 def test_who_made_a_change_decides_whether_it_settles(triggers, actor, reason):
     decision = decided(observed([22], [], *triggers))
 
-    assert [each.actor for each in decision.sightings.values()] == [actor]
+    assert [each.actor.identity for each in decision.sightings.values()] == [actor]
     assert reasons(decision.changes) == [reason]
 
 
@@ -92,4 +92,4 @@ def test_a_removal_does_not_explain_a_rule_that_is_there():
     ],
 )
 def test_only_a_likely_write_takes_the_lease_at_once(live, trigger, writes, need):
-    assert triage(observed([22], live, trigger), CONFIG, writes) == need
+    assert triage(observed([22], live, trigger), CONFIG, writes, NOW) == need

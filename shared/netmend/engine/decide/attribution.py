@@ -44,8 +44,8 @@ def attributed(
         elif author == "terraform":
             sighting = replace(sighting, by_terraform_since=sighting.by_terraform_since or now)
         else:
-            identity = sighting.actor if change.items else actor.identity
-            sighting = replace(sighting, is_explained=True, actor=identity)
+            known = sighting.actor if change.items else actor.without_agent()
+            sighting = replace(sighting, is_explained=True, actor=known)
     return sighting
 
 
@@ -80,13 +80,16 @@ def _can_explain(touched: Touched, change: Change) -> bool:
 def _made_by(sighting: Sighting, actor: Actor, author: Author, time: float, now: float) -> Sighting:
     """The latest event counts. Within one second their order is unknown, and Terraform's counts."""
     by_terraform = author != "person"
-    if sighting.actor and (time, by_terraform) <= (sighting.event_time, bool(sighting.by_terraform_since)):
+    if sighting.actor.identity and (time, by_terraform) <= (
+        sighting.event_time,
+        bool(sighting.by_terraform_since),
+    ):
         return sighting
     # Anyone can send Terraform's user agent, so that starts the wait only once.
     since = now if author == "deployer" else sighting.by_terraform_since or now
     return replace(
         sighting,
-        actor=actor.identity,
+        actor=actor.without_agent(),
         event_time=time,
         by_terraform_since=since if by_terraform else 0,
         is_explained=not by_terraform,

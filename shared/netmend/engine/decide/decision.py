@@ -6,12 +6,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from netmend.config import Config
-from netmend.engine.decide import attribution, guards
+from netmend.engine.decide import attribution, guards, quota
 from netmend.engine.decide.drift import drift_of
+from netmend.engine.decide.evidence.from_events import heard
+from netmend.engine.decide.evidence.from_reads import seen
+from netmend.engine.decide.evidence.weighing import Weighing
 from netmend.engine.decide.policy import with_undeclared_policy
+from netmend.engine.locate.visits import Visit
 from netmend.engine.observe import Observation
 from netmend.model.changes import Change, Hold, Identity
-from netmend.model.claims import Claim, Declared
+from netmend.model.claims import Declared
+from netmend.records.evidence import Evidence
 from netmend.records.ledger import Ledger, Sighting
 
 SLOW_SECONDS = 90
@@ -26,6 +31,7 @@ class Decision(Struct, frozen=True):
     changes: Sequence[Change]
     ignored: Sequence[Change]
     sightings: Mapping[Identity, Sighting]
+    evidence: Sequence[Evidence]  # the ledger's, with what this visit's events and read have added
     now: float
 
     @property
@@ -43,34 +49,81 @@ def decide(
     unconfirmed: Collection[str] = (),
 ) -> Decision:
     """`ledgers` has the target's and its rivals'. `unconfirmed` has the keys of writes that are in doubt."""
-    visit, snapshot = observation.visit, observation.snapshot
-    is_asked = "manual" in visit.causes
-
-    def was_drift(claim: Claim) -> bool:
-        return claim.target in ledgers and any(
-            each.item == claim.item for each in ledgers[claim.target].judged
-        )
-
-    declared = observation.declared(was_drift)
-    whole = observation.whole.declared(visit.target, visit.labels, was_drift) if observation.whole else None
+    visit, own = observation.visit, ledgers[observation.target.id]
+    own = replace(own, evidence=heard(own, observation, observation.declared(), config, now))
+    known = {**ledgers, visit.target.id: own}
+    weighing = Weighing(observation.snapshot, lambda name: known.get(name, Ledger()), observation.live, now)
+    declared = observation.declared(weighing.regrade)
+    whole = _as_all_sources_say(observation, known, now)
     drift, ignored = drift_of(observation, declared, config)
-    triggers = [attribution.narrowed(each, drift) for each in visit.triggers]
-    known = {each.of: each for each in ledgers[visit.target.id].sightings}
-    changes, sightings = [], {}
-    for change in drift:
-        sighting = known.get(change.identity) or Sighting(change.identity, now)
-        sighting = attribution.attributed(sighting, change, triggers, config, now)
-        if is_asked and writes:  # so that the steps which it leaves to the queue need not settle either
-            sighting = replace(sighting, is_explained=True)
+    evidence = seen(own, observation, declared, [*drift, *ignored], config.settle_seconds, now)
+
+    sightings = _sightings(visit, drift, own, weighing, config, now)
+    is_asked = "manual" in visit.causes
+    if is_asked and writes:  # so that the steps which it leaves to the queue need not settle either
+        sightings = {name: replace(each, is_explained=True) for name, each in sightings.items()}
+    unreadable = observation.snapshot.unreadable
+    with_a_say = unreadable & observation.sources if unreadable else set()
+
+    def judged(change: Change) -> Change:
+        sighting = sightings[change.identity]
         wait = (
             guards.guard_locks(observation.locks)
-            or guards.guard_other_locks(change, sighting, snapshot.locks, config)
+            or guards.guard_other_locks(change, sighting, observation.snapshot.locks, config, now)
             or guards.guard_settle(change, sighting, config.settle_seconds, is_asked, now)
             or (UNCONFIRMED if change.key in unconfirmed else None)
             or (_BUSY if observation.live and observation.live.busy else None)
         )
-        change = with_undeclared_policy(change, declared, sighting, config.undeclared)
-        doubt = guards.guard_sources(change, snapshot) or guards.guard_left_out(change, whole)
-        changes.append(change.held(wait or change.hold or doubt))
-        sightings[change.identity] = sighting
-    return Decision(observation, declared, changes, ignored, sightings, now)
+        change = with_undeclared_policy(_timed(change, declared, now), declared, sighting, config.undeclared)
+        doubt = guards.guard_sources(change, sighting, observation.snapshot, with_a_say)
+        change = change.held(wait or change.hold or doubt or guards.guard_left_out(change, whole))
+        return _with_closing_command(change, observation)
+
+    changes, merged = quota.within_quota(observation, list(map(judged, drift)), sightings)
+    return Decision(observation, declared, changes, ignored, sightings | merged, evidence, now)
+
+
+def _as_all_sources_say(
+    observation: Observation, ledgers: Mapping[str, Ledger], now: float
+) -> Declared | None:
+    if not (whole := observation.whole):
+        return None
+    weighing = Weighing(whole, lambda name: ledgers.get(name, Ledger()), observation.live, now)
+    return whole.declared(observation.target, observation.visit.labels, weighing.regrade)
+
+
+def _sightings(
+    visit: Visit, drift: Sequence[Change], ledger: Ledger, weighing: Weighing, config: Config, now: float
+) -> dict[Identity, Sighting]:
+    triggers = [attribution.narrowed(each, drift) for each in visit.triggers]
+    earlier, sightings = {each.of: each for each in ledger.sightings}, {}
+    for change in drift:
+        sighting = earlier.get(change.identity) or Sighting(change.identity, now)
+        # An absorbed value's event may be long past.
+        if change.drift == "conflict" and change.claim and (act := weighing.known(change.claim).by_person):
+            sighting = sighting if sighting.actor.identity else replace(sighting, actor=act.actor)
+        sightings[change.identity] = attribution.attributed(sighting, change, triggers, config, now)
+    return sightings
+
+
+def _timed(change: Change, declared: Declared, now: float) -> Change:
+    """A claim that has to settle says when to come back."""
+    verdict = declared.verdicts.get(change.key)
+    if verdict and verdict.settles_at and change.hold and change.is_waiting:
+        return change.held(replace(change.hold, retry_in=verdict.settles_at - now))
+    return change
+
+
+def _with_closing_command(change: Change, observation: Observation) -> Change:
+    """Only where the live item is the unwanted one. Against a doubted claim, it may be the right one."""
+    why = change.hold or change.kept
+    if not why or change.is_waiting or not change.before:
+        return change
+    is_absorbed = change.drift == "conflict" and why.reason == "absorbed"
+    is_unprotected = change.drift == "changed" and why.reason in ("untrusted_inline", "tainted")
+    if not (change.drift == "undeclared" or is_absorbed or is_unprotected):
+        return change
+    if not (command := observation.kind.closing_command(observation.target, change)):
+        return change
+    why = replace(why, hint=f"{why.hint}\nTo take it away by hand: {command}")
+    return change.held(why) if change.hold else replace(change, kept=why)

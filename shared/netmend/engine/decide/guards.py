@@ -1,11 +1,13 @@
 """The reasons not to make a change. Each guard gives the cause and the way out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
 
 from netmend.config import Config, Limits
 from netmend.declared.locks import Lock
 from netmend.declared.snapshot import Snapshot
-from netmend.model.changes import Change, Hold
+from netmend.model.changes import RETRY_SECONDS, Change, Hold
 from netmend.model.claims import Declared
 from netmend.model.targets import Place
 from netmend.model.text import HOUR, printable, quoted, timestamp
@@ -28,17 +30,30 @@ def guard_locks(locks: Sequence[Lock]) -> Hold | None:
 
 
 def guard_other_locks(
-    change: Change, sighting: Sighting, locks: Sequence[Lock], config: Config
+    change: Change, sighting: Sighting, locks: Sequence[Lock], config: Config, now: float
 ) -> Hold | None:
-    """Another team's apply may be adding the item, or taking over the subnet, before its state says so."""
+    """Another team's apply may be adding the item, or taking over the subnet, before its state says so.
+
+    In a large estate something is always locked, so a lock that is taken later does not prolong the wait.
+    """
     if change.drift != "undeclared" and not any(item.is_shared for item in change.items):
         return None
-    if config.undeclared == "remove" and not change.kept and change.before and not change.before.id:
-        # With no id, an earlier event or sighting may have been of another item just like it.
-        return guard_locks(locks)
-    if config.deployers and sighting.actor and not sighting.by_terraform_since:
+    is_removal = config.undeclared == "remove" and not change.kept
+    remaining = sighting.since + config.settle_seconds - now
+    # With no id, a person's event may be about an earlier item just like it, so Terraform's is waited for.
+    if (
+        is_removal
+        and change.before
+        and not change.before.id
+        and remaining > 0
+        and (hold := guard_locks(locks))
+    ):
+        return replace(hold, retry_in=min(remaining, RETRY_SECONDS))
+    if sighting.is_by_person:
         return None
-    return guard_locks([lock for lock in locks if lock.since <= sighting.since])
+    return guard_locks(
+        [lock for lock in locks if lock.since <= max(sighting.since, sighting.by_terraform_since)]
+    )
 
 
 def guard_settle(change: Change, sighting: Sighting, settle: int, is_asked: bool, now: float) -> Hold | None:
@@ -56,10 +71,13 @@ def guard_settle(change: Change, sighting: Sighting, settle: int, is_asked: bool
     )
 
 
-def guard_sources(change: Change, snapshot: Snapshot) -> Hold | None:
+def guard_sources(
+    change: Change, sighting: Sighting, snapshot: Snapshot, with_a_say: Collection[str]
+) -> Hold | None:
     """What cannot be read may declare the item, or override the claim."""
-    if snapshot.lacks_yaml or (change.drift == "undeclared" and snapshot.unreadable):
-        hint = f"{printable(min(snapshot.unreadable))} cannot be read, and may have a say. Run: netmend check"
+    unreadable = with_a_say if sighting.is_by_person and not snapshot.lacks_yaml else snapshot.unreadable
+    if snapshot.lacks_yaml or (change.drift == "undeclared" and unreadable):
+        hint = f"{printable(min(unreadable))} cannot be read, and may have a say. Run: netmend check"
         return Hold("reported", "unreadable_source", hint)
     return None
 
@@ -86,15 +104,18 @@ def guard_pause(target: str, change: Change, controls: Controls, now: float) -> 
     pauses = controls.active_pauses(now)
     for name in (EVERY_TARGET, target, *(item.home for item in change.items if item.home)):
         if pause := pauses.get(name):
-            resume = "--all" if name == EVERY_TARGET else quoted(name)
+            which = "--all" if name == EVERY_TARGET else quoted(name)
             why = f"Paused until {timestamp(pause.until)}: {printable(pause.reason)}."
-            return Hold("held", "paused", f"{why} To end it: netmend resume {resume}")
+            return Hold("held", "paused", f"{why} To end it: netmend unpause {which}")
     return None
 
 
-def guard_undone(target: str, change: Change, controls: Controls) -> Hold | None:
+def guard_undone(target: str, change: Change, controls: Controls, ledger: Ledger) -> Hold | None:
     held = controls.holds.get(target, {})
-    undone = [held[item.key] for item in change.items if item.key in held]
+    keys = (item.key for item in change.items if item.key in held)
+    undone = [
+        held[key] for key in keys if not (change.alters_access and ledger.undone_labels.get(key) == held[key])
+    ]
     return Hold("held", "undone", undone_hint(target, undone[0])) if undone else None
 
 
@@ -113,9 +134,10 @@ def guard_repeats(
     target: str, changes: Sequence[Change], ledger: Ledger, limits: Limits, now: float
 ) -> Hold | None:
     """Drift that keeps returning has another writer, and one more repair only flaps traffic."""
-    recent = [key for repair in ledger.repairs.values() if now - repair.time < HOUR for key in repair.keys]
+    recent = [each for each in ledger.repairs.values() if now - each.time < HOUR]
     for change in changes:
-        if (count := recent.count(change.key)) >= limits.repeats_per_hour:
+        count = sum(change.key in (each.keys if change.alters_access else each.label_keys) for each in recent)
+        if count >= limits.repeats_per_hour:
             hint = (
                 f"{change.key} was repaired {count} times in the last hour "
                 f"(limit {limits.repeats_per_hour}), so something keeps changing it. Declare the change, "

@@ -42,7 +42,10 @@ def plan_for(
 ) -> Plan:
     observation, now = decision.observation, decision.now
     target = observation.target
-    changes = [each.held(each.hold or _stop(decision, each, controls, mandate)) for each in decision.changes]
+    changes = [
+        each.held(each.hold or _stop(decision, each, ledger, controls, limits, mandate))
+        for each in decision.changes
+    ]
     free, withheld = [each for each in changes if not each.hold], [each for each in changes if each.hold]
     if not free:
         return Plan([], withheld)
@@ -54,7 +57,8 @@ def plan_for(
         return plan
 
     if not mandate.passes_limits:
-        limit = guards.guard_repeats(target.id, plan.changes, ledger, limits, now) or guards.guard_rate(
+        access = [each for each in plan.changes if each.alters_access]
+        limit = guards.guard_repeats(target.id, access, ledger, limits, now) or guards.guard_rate(
             target.place, plan.changes_of_access, controls, limits, now
         )
         if limit:
@@ -65,12 +69,18 @@ def plan_for(
     return plan
 
 
-def _stop(decision: Decision, change: Change, controls: Controls, mandate: Mandate) -> Hold | None:
+def _stop(
+    decision: Decision, change: Change, ledger: Ledger, controls: Controls, limits: Limits, mandate: Mandate
+) -> Hold | None:
     visit, now = decision.observation.visit, decision.now
     hold = guards.guard_pause(visit.target.id, change, controls, now) or guards.guard_undone(
-        visit.target.id, change, controls
+        visit.target.id, change, controls, ledger
     )
     if hold or not mandate.writes:
+        return hold
+    # Tags that keep being changed hold only themselves, and never a repair of access.
+    is_limited = not change.alters_access and not mandate.passes_limits
+    if is_limited and (hold := guards.guard_repeats(visit.target.id, [change], ledger, limits, now)):
         return hold
     if mandate.approved is not None:
         return None if change.signature_on(visit.target.id) in mandate.approved else _NOT_APPROVED

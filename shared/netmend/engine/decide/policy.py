@@ -70,8 +70,8 @@ def with_undeclared_policy(
     tags = {key: value for key, value in found.tags.items() if key != ADDRESS_TAG}
     if policy != "report":
         tags.setdefault(UNDECLARED_TAG, timestamp(sighting.since))
-        if sighting.actor:
-            tags.setdefault(ACTOR_TAG, sighting.actor[:TAG_LENGTH])
+        if sighting.actor.identity:
+            tags.setdefault(ACTOR_TAG, sighting.actor.identity[:TAG_LENGTH])
     # Even `report` takes a stale address tag off. Left on, it would link the item to the next claim at that
     # address, and the item would be edited to match that claim.
     may_tag = (policy != "report" or not change.claim) and found.item not in declared.tagged_by_terraform

@@ -1,14 +1,20 @@
 """Which targets are worth more calls than their share of one read. It never says what to do about one."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from netmend.config import Config
 from netmend.engine.decide import attribution
 from netmend.engine.decide.drift import drift_of
+from netmend.engine.decide.evidence.forgetting import worth_keeping
+from netmend.engine.decide.evidence.from_events import heard
+from netmend.engine.decide.evidence.from_reads import strays
+from netmend.engine.decide.evidence.weighing import Weighing
 from netmend.engine.decide.policy import with_undeclared_policy
 from netmend.engine.observe import Observation
 from netmend.model.changes import Change
-from netmend.records.ledger import Sighting
+from netmend.model.claims import Claim, Declared
+from netmend.records.ledger import Ledger, Sighting
 
 Need: TypeAlias = Literal[
     "lease",  # a write is likely, so taking the lease at once saves a round of calls
@@ -18,9 +24,10 @@ Need: TypeAlias = Literal[
 ]
 
 
-def triage(observation: Observation, config: Config, writes: bool) -> Need:
+def triage(observation: Observation, config: Config, writes: bool, now: float) -> Need:
     declared, causes = observation.declared(), observation.visit.causes
-    if drift := drift_of(observation, declared, config)[0]:
+    drift, ignored = drift_of(observation, declared, config)
+    if drift:
         changes = (
             with_undeclared_policy(each, declared, Sighting(each.identity, 0), config.undeclared)
             for each in drift
@@ -29,17 +36,36 @@ def triage(observation: Observation, config: Config, writes: bool) -> Need:
             not each.hold and _is_prompt(each, observation, config) for each in changes
         )
         return "lease" if is_likely else "decision"
+    claims = [each.claim for each in declared.claims]
+    if _teaches(observation, declared, ignored, config, now) or _may_be_doubted(claims, observation):
+        return "decision"
     if causes == {"event"} and observation.kind.cloud == "aws":
         return "nothing"  # the event's second read closes whatever is left
     if causes <= {"event", "again", "follow_up"}:
         return "decision_if_ledger"
-    claims = [each.claim for each in declared.claims]
     ids = {each.id for each in observation.described}
     has_past = any(
         each.status == "former" or (each.import_prefix is not None and each.cloud_id not in ids)
         for each in claims
     )
     return "decision" if has_past else "decision_if_ledger"
+
+
+def _teaches(
+    observation: Observation, declared: Declared, ignored: Sequence[Change], config: Config, now: float
+) -> bool:
+    if learnt := heard(Ledger(), observation, declared, config, now):
+        weighing = Weighing(observation.snapshot, lambda _: Ledger(), observation.live, now)
+        learnt = worth_keeping(learnt, observation, weighing, now)
+    return bool(learnt) or any(strays(observation, declared, ignored))
+
+
+def _may_be_doubted(claims: Sequence[Claim], observation: Observation) -> bool:
+    """Whether a claim that is in sync could yet be a conflict, or has to be noted as live."""
+    if observation.visit.causes == {"event"}:
+        return False
+    is_held_twice = len(observation.snapshot.entry(observation.target.id).holders) > 1
+    return is_held_twice or any(each.arrival and each.arrival.needs_evidence for each in claims)
 
 
 def _is_prompt(change: Change, observation: Observation, config: Config) -> bool:

@@ -1,6 +1,6 @@
 """The lease, which lets one worker at a time write to a target."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from netmend.clouds.store import Store
 from netmend.errors import NetmendError
 from netmend.records import journal, ledger
+from netmend.records.evidence import Evidence
 from netmend.records.ledger import LEASE_SECONDS, Lease, Ledger
 
 T = TypeVar("T")
@@ -54,7 +55,7 @@ def _take(lease: Lease, now: float, current: Ledger) -> Ledger:
 
 
 def _give_back(taken: Ledger, ours: Ledger, current: Ledger) -> Ledger:
-    """Keeps what `resume` and other targets' workers have changed while the lease was held."""
+    """Keeps what operators and other workers have changed while the lease was held."""
     if current.lease != taken.lease:
         return current  # it expired, and the next worker takes over from the journal
     repairs = _merged(
@@ -64,9 +65,19 @@ def _give_back(taken: Ledger, ours: Ledger, current: Ledger) -> Ledger:
         ours,
         lease=None,
         repairs=dict(repairs),
-        judged=_merged(taken.judged, ours.judged, current.judged, lambda each: each.item),
+        evidence=_joined(taken.evidence, ours.evidence, current.evidence),
         notices=_merged(taken.notices, ours.notices, current.notices, lambda each: each),
     )
+
+
+def _joined(
+    start: Sequence[Evidence], ours: Sequence[Evidence], theirs: Sequence[Evidence]
+) -> Sequence[Evidence]:
+    before, joined = ({each.item: each for each in some} for some in (start, ours))
+    for other in (each for each in theirs if each != before.get(each.item)):
+        own = joined.get(other.item)
+        joined[other.item] = own.joined(other) if own and own != before.get(own.item) else other
+    return list(joined.values()) or ()
 
 
 def _merged(

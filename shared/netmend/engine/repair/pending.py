@@ -1,18 +1,19 @@
 """Journal entries that an earlier run left open, because it crashed or its reads lagged."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from netmend.clouds.store import Store
-from netmend.engine.decide import evidence
 from netmend.engine.decide.decision import UNCONFIRMED
 from netmend.engine.repair.verify import verified
 from netmend.model.changes import Hold
 from netmend.model.items import Live
 from netmend.model.text import MINUTE
 from netmend.records import journal
+from netmend.records.evidence import Evidence
 from netmend.records.journal import JournalEntry, Line
 from netmend.records.ledger import Ledger, Repair
 
@@ -34,8 +35,7 @@ def revisit(
     store: Store, entry_id: str, live: Live | None, now: float, annotate: Callable[[Line], Line]
 ) -> Revisited | None:
     """None if the run stopped before it wrote the entry, and so before it wrote to the cloud."""
-    stored = store.read(journal.key_of(entry_id), JournalEntry)
-    store.forget(journal.key_of(entry_id))
+    stored = journal.read(store, entry_id)
     if not (entry := stored.record):
         return None
     otherwise = UNCONFIRMED if now - entry.time < LAG_SECONDS else _NO_EFFECT
@@ -62,10 +62,11 @@ def accounted(current: Ledger, entry: JournalEntry) -> Ledger:
     if entry.undoes or not tried:
         return current
     # A run that crashed did not note that what it took away was drift, so that is noted from its entry.
-    changes = [line.change for line in tried if line.change.concerns_access and not line.change.kept]
-    found = (each.before.item for each in changes if each.before)
-    current = evidence.with_drift(
-        current, (each for each in found if each.home in (None, entry.target.id)), entry.time
-    )
-    repair = Repair(entry.time, [line.change.key for line in tried])
+    access = [line.change for line in tried if line.change.alters_access]
+    for found, change in ((each.before.item, each) for each in access if each.before):
+        if found.home in (None, entry.target.id):
+            noted = partial(Evidence.as_drift, time=entry.time, is_edit=change.drift == "changed")
+            current = current.with_evidence(found, entry.time, noted)
+    labels = [line.change.key for line in tried if not line.change.alters_access]
+    repair = Repair(entry.time, [each.key for each in access], labels)
     return replace(current, repairs={**current.repairs, entry.id: repair})

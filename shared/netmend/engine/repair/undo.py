@@ -17,11 +17,16 @@ from netmend.errors import NetmendError
 from netmend.kinds.registry import KINDS
 from netmend.model.changes import Change
 from netmend.model.findings import Finding, finding_of
-from netmend.model.items import Live
-from netmend.model.targets import Target
+from netmend.model.items import Item, Live
+from netmend.model.targets import Actor, Target
 from netmend.model.text import timestamp
-from netmend.records import controls, journal
+from netmend.records import controls, journal, ledger
+from netmend.records.controls import Controls
+from netmend.records.evidence import Act, Evidence
 from netmend.records.journal import Line
+from netmend.records.ledger import Ledger
+
+UNDO = Actor("netmend undo")
 
 
 def preview(clouds: Clouds, store: Store, catalog: Catalog, journal_id: str) -> list[Finding]:
@@ -36,15 +41,52 @@ def undo(
     target, made = _made(store, journal_id)
     with leased(store, target.id, clouds.now()) as tenure:
         live, reversal = _reversal(clouds, catalog, target, made)
-        keys = {item.key for change in reversal.changes for item in change.items}
         # The hold comes first, or the undo's own event would have it repaired again.
-        controls.update(store, lambda stops: stops.with_holds(target.id, sorted(keys), journal_id))
+        labels = store.decide(
+            controls.KEY, Controls(), "always", partial(_hold, target, reversal, journal_id, tenure.ledger)
+        )
+        tenure.ledger = replace(tenure.ledger, undone_labels=labels)
+        _note_as_hand_made(store, target, reversal, clouds.now())
         job = Job(target, live, reversal.steps, partial(_describe, clouds, target), undoes=journal_id)
         entry = carry_out(clouds, store, tenure.lease, job)
         if not any(line.is_unconfirmed for line in entry.lines):
             pending = [each for each in tenure.ledger.pending if each != entry.id]
             tenure.ledger = replace(tenure.ledger, pending=pending)
     return [line.finding for line in entry.lines], tenure.errors
+
+
+def _hold(
+    target: Target, reversal: Plan, journal_id: str, current: Ledger, stops: Controls
+) -> tuple[Controls, dict[str, str]]:
+    """Also gives the holds that concern only labels. Those never take the place of a hold on access."""
+    access = {item.key for change in reversal.changes if change.alters_access for item in change.items}
+    held = stops.holds.get(target.id, {})
+    labels = {key: each for key, each in current.undone_labels.items() if held.get(key) == each}
+    new = {each.key for each in reversal.changes if each.key not in held or each.key in labels}
+    labels = {
+        key: each for key, each in (labels | dict.fromkeys(new, journal_id)).items() if key not in access
+    }
+    return stops.with_holds(target.id, sorted(access | new), journal_id), labels
+
+
+def _note_as_hand_made(store: Store, target: Target, reversal: Plan, now: float) -> None:
+    """The undo's events will be netmend's own, and name nobody."""
+    for change in reversal.changes:
+        if change.after and change.alters_access:
+            item = change.after.item
+            ledger.update(
+                store, item.home or target.id, partial(_made_by_undo, item, bool(change.before), now)
+            )
+
+
+def _made_by_undo(item: Item, is_edit: bool, now: float, current: Ledger) -> Ledger:
+    def revise(known: Evidence) -> Evidence:
+        vouch = known.by_terraform and replace(known.by_terraform, has_lapsed=True)
+        return replace(
+            known.as_drift(now, is_edit=is_edit), by_person=Act(UNDO, now, now), by_terraform=vouch
+        )
+
+    return current.with_evidence(item, now, revise)
 
 
 def _made(store: Store, journal_id: str) -> tuple[Target, list[Line]]:

@@ -4,14 +4,19 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from netmend.engine.decide import attribution, evidence
+from netmend.engine.decide import attribution, quota
 from netmend.engine.decide.decision import Decision
+from netmend.engine.decide.evidence import forgetting
+from netmend.engine.decide.evidence.from_reads import note_repairs
+from netmend.engine.decide.evidence.notes import Notes, entered
+from netmend.engine.decide.evidence.weighing import Weighing
 from netmend.engine.mandate import Mandate
 from netmend.engine.report.hand_backs import hand_backs
 from netmend.engine.report.outcomes import Later, Outcome
 from netmend.model.changes import RETRY_SECONDS, Change
 from netmend.model.targets import MAX_HOPS, Request
 from netmend.model.text import HOUR, MINUTE
+from netmend.records.digest import MEMORY, Entry
 from netmend.records.journal import Line
 from netmend.records.ledger import HandBack, Ledger, Sighting
 
@@ -27,31 +32,36 @@ def conclude(
     lines = sorted(lines, key=lambda each: each.change.key)
     made = [line for line in lines if line.is_made]
 
+    notes = Notes(replace(ledger, evidence=decision.evidence), now)
+    note_repairs(notes, (line.change for line in made))
     news, sightings, waits = [], [], []
     for line in lines:
         sighting = _after(decision.sightings[line.change.identity], line, now)
         if mandate.notifies and (topic := _topic(line, sighting, now)) and topic not in sighting.told:
             sighting = replace(sighting, told=sighting.told | {topic})
-            news.append(line.finding)
+            if topic != "absorbed" or _is_absorption_news(line.change, notes):
+                news.append(line.finding)
         if line.change.is_waiting:
             waits.append(_delay(line.change, sighting, now))
         if _is_worth_keeping(line, sighting):
             sightings.append(sighting)
+    # Two changes that became one edit are still there if it was not made.
+    ended = {line.change.identity for line in lines}
+    if len(made) < len(lines):
+        sightings += (each for name, each in decision.sightings.items() if name not in ended)
 
     owed = _owed(decision, made, ledger)
     later, due = _follow_up(decision, ledger, min(waits, default=None), mandate.has_queue)
     final = replace(
         ledger, repairs={name: each for name, each in ledger.repairs.items() if now - each.time < HOUR}
     )
+    pruned: dict[str, tuple[Entry, Entry]] = {}
     if not mandate.whole:  # what was decided with only some of the sources must not be kept
-        final = evidence.remember(final, decision, [line.change for line in made])
+        notices = [each for each in ledger.notices if now - each.time < MEMORY]
         final = replace(final, sightings=sightings or (), hand_backs=owed, follow_up_due=due)
-    entry = decision.observation.snapshot.entry(visit.target.id)
-    kept = (
-        entry
-        if visit.causes <= {"event", "again"}
-        else evidence.without_spent_formers(entry, decision, final)
-    )
+        final, pruned = _forgetting(
+            decision, replace(final, evidence=notes.stored(), notices=notices or ()), mandate
+        )
     return final, Outcome(
         findings=[line.finding for line in lines],
         news=news,
@@ -65,7 +75,45 @@ def conclude(
             if any(attribution.names(each.touched, change) for change in decision.changes)
         ],
         later=later,
-        pruned={} if kept is entry else {visit.target.id: (entry, kept)},
+        pruned=pruned,
+        is_worth_another_round=_is_worth_another_round(decision, [line.change for line in lines]),
+    )
+
+
+def _forgetting(
+    decision: Decision, ledger: Ledger, mandate: Mandate
+) -> tuple[Ledger, dict[str, tuple[Entry, Entry]]]:
+    observation, now = decision.observation, decision.now
+    if observation.locks:
+        return ledger, {}
+    weighing = Weighing(observation.snapshot, lambda _: ledger, observation.live, now)
+    final = replace(ledger, evidence=forgetting.worth_keeping(ledger.evidence, observation, weighing, now))
+    causes, entry = observation.visit.causes, observation.snapshot.entry(observation.target.id)
+    if (
+        not mandate.forgets
+        or causes <= {"event", "again"}
+        or any(each.is_waiting for each in decision.changes)
+    ):
+        return final, {}
+    kept = forgetting.without_spent_history(entry, observation, weighing, "manual" in causes, now)
+    return final, {} if kept is entry else {observation.target.id: (entry, kept)}
+
+
+def _is_absorption_news(change: Change, notes: Notes) -> bool:
+    """Whoever has heard that a value is absorbed need not hear it again when a person closes it."""
+    if not (claim := change.claim):
+        return True
+    was_told = notes[claim.item].told >= max(1, entered(claim).noticed)
+    notes.update(claim.item, told=notes.now)
+    return change.drift == "conflict" or not was_told
+
+
+def _is_worth_another_round(decision: Decision, changes: Sequence[Change]) -> bool:
+    held = [(each, each.hold.reason) for each in changes if each.hold]
+    refused = {each.identity for each, reason in held if reason == "quota"}
+    stuck = [each for each, reason in held if reason in ("quota", "depends")]
+    return any(reason == "raced" for _, reason in held) or any(
+        quota.edits(decision.observation, stuck, refused) if refused else ()
     )
 
 
@@ -89,8 +137,10 @@ def _after(sighting: Sighting, line: Line, now: float) -> Sighting:
     if hold and hold.outcome == "failed" and line.finding.journal_id:
         failures.append(now)
     stopped = hold if hold and hold.outcome in ("held", "failed") else None
-    if line.finding.outcome == "planned":
-        stopped = sighting.hold if failures else None  # a plan does not know whether a write would fail
+    # A plan neither tries a write nor asks the limits, so it cannot say that these are over.
+    is_limited = sighting.hold and sighting.hold.reason in ("repeat_limit", "rate_limit")
+    if line.finding.outcome == "planned" and (failures or is_limited):
+        stopped = sighting.hold
     return replace(sighting, waiting_since=0, failures=failures or (), hold=stopped)
 
 

@@ -19,7 +19,7 @@ _IN_PROGRESS = Hold(
 
 
 def finding_for(decision: Decision, change: Change) -> Finding:
-    actor, parents = decision.sightings[change.identity].actor or None, decision.declared.parents
+    actor, parents = decision.sightings[change.identity].actor, decision.declared.parents
     finding = finding_of(decision.observation.target, change, time=timestamp(decision.now), actor=actor)
     if not change.items:  # the target itself is missing
         first = parents[0] if parents else decision.declared.claims[0].claim

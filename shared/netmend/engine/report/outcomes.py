@@ -31,6 +31,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     answered: Collection[Request] = ()  # events that need no second read
     later: Sequence[Later] = ()
     pruned: Mapping[str, tuple[Entry, Entry]] = {}  # entries of the digest, with and without spent history
+    is_worth_another_round: bool = False  # at once, from a fresh read
     checked: int = 0  # targets
     unread: int = 0  # targets for which there was no time
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from netmend.clouds.store import Saving, Store
 from netmend.declared.snapshot import Snapshot
-from netmend.engine.decide.evidence import has_vanished
+from netmend.engine.decide.evidence.forgetting import has_vanished
 from netmend.engine.decide.policy import without_ignored
 from netmend.engine.report.outcomes import Outcome
 from netmend.model.changes import Change, Hold
@@ -27,11 +27,9 @@ _VANISHED = Hold(
 
 
 def vanished(entry: Entry, now: float) -> Iterator[Change]:
-    formers = sorted(
-        (each for each in entry.claims if has_vanished(each, entry)), key=lambda each: each.left_state
-    )
+    formers = sorted((each for each in entry.claims if has_vanished(each, entry)), key=lambda each: each.left)
     for claim in {each.item.key: each for each in formers}.values():
-        if now - claim.left_state < MEMORY:
+        if now - claim.left.noticed < MEMORY:
             yield Change("missing", None, claim.described(), claim, _VANISHED)
 
 
@@ -43,7 +41,7 @@ def report_vanished(
         changes = list(vanished(snapshot.entry(target_id), now))
         target = snapshot.target(target_id) if changes else None
         for change in without_ignored(target_id, changes, snapshot.config)[0]:
-            notice = Notice(change.items[0], change.claim.left_state if change.claim else 0, notifies, now)
+            notice = Notice(change.items[0], change.claim.left.noticed if change.claim else 0, notifies, now)
             if target and ledger.decide(store, target_id, saving, partial(_is_first, notice)):
                 finding = finding_of(target, change, time=timestamp(now))
                 yield Outcome(findings=[finding], news=[finding])

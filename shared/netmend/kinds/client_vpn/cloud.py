@@ -14,7 +14,10 @@ from netmend.kinds.client_vpn.model import (
     Route,
     Subnet,
     VpnItem,
+    lone_group,
+    security_groups,
 )
+from netmend.kinds.ec2 import command
 from netmend.kinds.interface import Wanted
 from netmend.model.changes import Change
 from netmend.model.items import Described, Item, Labels, Setting
@@ -26,6 +29,7 @@ READ_ACTIONS = frozenset(
         "ec2:DescribeClientVpnTargetNetworks",
         "ec2:DescribeClientVpnAuthorizationRules",
         "ec2:DescribeClientVpnRoutes",
+        "ec2:DescribeSecurityGroups",
         "ec2:DescribeSubnets",
     }
 )
@@ -93,10 +97,18 @@ def _live(ec2: Ec2, endpoint: dict[str, Any], wanted: Sequence[Item]) -> LiveEnd
     return LiveEndpoint(
         present,
         busy=any(_status(each) in _COMING | _GOING for _, each in parts),
+        defaults=_defaults(ec2, wanted),
         vpc=endpoint.get("VpcId") or next((each.get("VpcId", "") for each in networks), ""),
         automatic=frozenset(item for item, each in parts if each.get("Origin") == "associate"),
         subnets=_subnets(ec2, wanted, [each.item for each in present]),
     )
+
+
+def _defaults(ec2: Ec2, wanted: Sequence[Item]) -> frozenset[VpnItem]:
+    """An endpoint that is given no groups gets its VPC's default one, and state records that as if chosen."""
+    lone = sorted({group for each in wanted if (group := lone_group(each))})
+    found = ec2.filtered("describe_security_groups", "SecurityGroups", "group-id", lone)
+    return frozenset(security_groups([each["GroupId"]]) for each in found if each["GroupName"] == "default")
 
 
 def _subnets(ec2: Ec2, wanted: Sequence[Item], present: Sequence[Item]) -> dict[str, Subnet]:
@@ -136,3 +148,18 @@ def _request(change: Change[VpnItem], live: LiveEndpoint) -> tuple[str, dict[str
         given = {"AuthorizeAllGroups": not item.group, "Description": after.description}
         return "authorize_client_vpn_ingress", {**rule, **given}
     return "revoke_client_vpn_ingress", {**rule, "RevokeAllGroups": not item.group}
+
+
+def closing_command(target: Target, change: Change[VpnItem]) -> str:
+    item, endpoint = change.before.item if change.before else None, ("--client-vpn-endpoint-id", target.id)
+    if isinstance(item, Authorization):
+        whom = [f"--access-group-id={item.group}"] if item.group else ["--revoke-all-groups"]
+        return command(
+            "revoke-client-vpn-ingress", target, *endpoint, "--target-network-cidr", item.cidr, *whom
+        )
+    if isinstance(item, Route):
+        via = ["--target-vpc-subnet-id", item.via] if item.via else []
+        return command(
+            "delete-client-vpn-route", target, *endpoint, "--destination-cidr-block", item.cidr, *via
+        )
+    return ""

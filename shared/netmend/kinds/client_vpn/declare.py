@@ -36,6 +36,8 @@ def _association(resource: Resource) -> Iterator[Claim]:
     yield resource.claim(
         endpoint, Association(subnet), cloud_id=resource.optional("id"), import_prefix=f"{endpoint},"
     )
+    if groups := resource.texts("security_groups"):  # up to provider 4, it sets the whole endpoint's
+        yield resource.claim(endpoint, security_groups(groups), cloud_id=resource.optional("id"))
 
 
 def _authorization(resource: Resource) -> Iterator[Claim]:
@@ -60,6 +62,7 @@ TERRAFORM = {
     "aws_ec2_client_vpn_authorization_rule": _authorization,
     "aws_ec2_client_vpn_route": _route,
 }
+COMPUTED = {"aws_ec2_client_vpn_endpoint": frozenset({"security_group_ids"})}
 
 
 class AuthorizationRule(Form, frozen=True, kw_only=True):

@@ -2,10 +2,18 @@
 
 from netmend.errors import InvalidInput
 from netmend.kinds import spelling
-from netmend.kinds.client_vpn.model import GROUPS, NAME, PREFIX, Association, Authorization, route
+from netmend.kinds.client_vpn.model import (
+    NAME,
+    PREFIX,
+    Association,
+    Authorization,
+    VpnItem,
+    route,
+    security_groups,
+)
 from netmend.kinds.ec2 import TAG_CALLS, pointers_at, tag_pointers
 from netmend.model.calls import Call
-from netmend.model.targets import ANY_ITEM, NO_ITEM, Pointer, Touched
+from netmend.model.targets import ANY_ITEM, NO_ITEM, Made, Pointer, Touched
 
 CALLS = frozenset(
     {
@@ -38,19 +46,21 @@ def _touched(call: Call) -> Touched:
     def given(name: str) -> str:
         return next(iter(call.values(name)), "")
 
+    item: VpnItem
     match call.name:
         case "AssociateClientVpnTargetNetwork":
-            key = Association(given("SubnetId")).key
+            item = Association(given("SubnetId"))
         case "DisassociateClientVpnTargetNetwork":  # it names no subnet, and takes routes with it
             return Touched(ids=frozenset(call.values("AssociationId")), has_unnamed=True)
         case "AuthorizeClientVpnIngress" | "RevokeClientVpnIngress":
-            key = Authorization(spelling.cidr(given("TargetNetworkCidr")), given("AccessGroupId")).key
+            item = Authorization(spelling.cidr(given("TargetNetworkCidr")), given("AccessGroupId"))
         case "CreateClientVpnRoute" | "DeleteClientVpnRoute":
-            key = route(given("DestinationCidrBlock"), given("TargetVpcSubnetId")).key
+            item = route(given("DestinationCidrBlock"), given("TargetVpcSubnetId"))
         case "DeleteClientVpnEndpoint":
             return ANY_ITEM
         case name if name != "CreateClientVpnEndpoint" and given("SecurityGroupId"):
-            key = GROUPS
+            item = security_groups(call.values("SecurityGroupId"))
         case _:
             return NO_ITEM
-    return Touched(frozenset({key}))
+    made = () if call.name.startswith(("Revoke", "Delete")) else [Made(item)]
+    return Touched(frozenset({item.key}), made=frozenset(made))

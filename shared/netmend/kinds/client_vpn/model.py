@@ -77,3 +77,9 @@ def security_groups(ids: Iterable[str]) -> Setting:
 def route(cidr: str, via: str) -> Route:
     word = via.strip().lower()
     return Route(spelling.cidr(cidr), word if word in ("", "local") else spelling.cloud_id(word, "subnet-"))
+
+
+def lone_group(item: Item) -> str | None:
+    """The group, if the item gives the endpoint exactly one."""
+    groups = item.value if isinstance(item, Setting) and isinstance(item.value, tuple) else ()
+    return groups[0] if len(groups) == 1 else None

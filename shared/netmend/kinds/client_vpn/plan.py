@@ -1,12 +1,19 @@
 """Drift on an endpoint, and the order in which AWS will accept its repair."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from netmend.config import Config
 from netmend.kinds import spelling
-from netmend.kinds.client_vpn.model import Association, Authorization, LiveEndpoint, Route, VpnItem
+from netmend.kinds.client_vpn.model import (
+    Association,
+    Authorization,
+    LiveEndpoint,
+    Route,
+    VpnItem,
+    lone_group,
+)
 from netmend.kinds.diff import diff, report_descriptions
 from netmend.model.changes import Change, Hold, Step
 from netmend.model.claims import Declared
@@ -25,8 +32,26 @@ def compare(declared: Declared[VpnItem], live: LiveEndpoint, config: Config) -> 
     return [
         replace(each, kept=_KEEP_ASSOCIATION) if _drops_association(each) else each
         for each in changes
-        if not (each.before and each.before.item in live.automatic)
+        if not (each.before and each.before.item in live.automatic) and not _is_lag(each)
     ]
+
+
+def advise(declared: Declared[VpnItem]) -> Iterator[str]:
+    for claim in (each.claim for each in declared.verdicts.values() if not each.claim.is_yaml):
+        if group := lone_group(claim.item):
+            yield (
+                f"{claim.address} has the one group {group}. If that is its VPC's default group, which "
+                "only the cloud can say, it is not restored: AWS gives it to any endpoint with none. "
+                "YAML can declare it."
+            )
+
+
+def _is_lag(change: Change[VpnItem]) -> bool:
+    """An endpoint and its association both record the groups. An apply updates the one that set them."""
+    claim, rival = change.claim, change.rival
+    if not (claim and rival and change.before and claim.source == rival.source):
+        return False
+    return change.before.item in (claim.item, rival.item)
 
 
 def arrange(

@@ -11,6 +11,7 @@ KIND = Kind[AclItem, LiveAcl](
     items=(Entry, Attachment),
     reader_version=1,
     terraform=declare.TERRAFORM,
+    computed=declare.COMPUTED,
     data_sources=("aws_network_acl",),
     yaml=declare.YAML,
     adopt=declare.adopt,
@@ -26,6 +27,7 @@ KIND = Kind[AclItem, LiveAcl](
     compare=compare.compare,
     arrange=order.arrange,
     write=cloud.write,
+    closing_command=cloud.closing_command,
     reasons=order.REASONS,
     advise=compare.advise,
 )

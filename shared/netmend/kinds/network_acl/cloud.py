@@ -7,8 +7,17 @@ from netmend.clouds.access import Clouds
 from netmend.clouds.aws import tags_of
 from netmend.errors import CloudError
 from netmend.kinds import spelling
+from netmend.kinds.ec2 import command
 from netmend.kinds.interface import Wanted
-from netmend.kinds.network_acl.model import FIRST_RESERVED, AclItem, Attachment, Entry, LiveAcl, build_entry
+from netmend.kinds.network_acl.model import (
+    FIRST_RESERVED,
+    THE_DEFAULT,
+    AclItem,
+    Attachment,
+    Entry,
+    LiveAcl,
+    build_entry,
+)
 from netmend.kinds.spelling import ICMP, ICMPV6, TCP, UDP
 from netmend.model.changes import Change
 from netmend.model.items import Described, Labels
@@ -68,7 +77,11 @@ def _live(acl: dict[str, Any], acls: Sequence[dict[str, Any]], subnets: set[str]
     in_vpc = [each for each in acls if each["VpcId"] == acl["VpcId"]]
     present: list[Described[AclItem]] = [Described(each) for each in _entries(acl)]
     present += (
-        Described(Attachment(each["SubnetId"], other["NetworkAclId"]), each["NetworkAclAssociationId"])
+        Described(
+            Attachment(each["SubnetId"], other["NetworkAclId"]),
+            each["NetworkAclAssociationId"],
+            note=THE_DEFAULT if other["IsDefault"] else "",
+        )
         for other in in_vpc
         for each in other["Associations"]
         if other is acl or each["SubnetId"] in subnets
@@ -132,3 +145,13 @@ def _content(entry: Entry) -> dict[str, Any]:
     elif entry.protocol == ICMP or (entry.protocol == ICMPV6 and is_ipv6):
         content["IcmpTypeCode"] = {"Type": entry.from_port, "Code": entry.to_port}
     return content
+
+
+def closing_command(target: Target, change: Change[AclItem]) -> str:
+    entry = change.before.item if change.before else None
+    if not isinstance(entry, Entry) or entry.action != "allow":
+        return ""
+    if any(isinstance(each, Entry) and each != entry and each.action == "allow" for each in change.items):
+        return ""  # deleting it would also cut the traffic that is declared
+    slot = f"--{entry.direction}", "--rule-number", entry.number
+    return command("delete-network-acl-entry", target, "--network-acl-id", target.id, *slot)

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from netmend.config import Config
 from netmend.kinds.diff import diff
-from netmend.kinds.ec2 import advise_on_mixes
+from netmend.kinds.ec2 import advise_on_mirrors
 from netmend.kinds.network_acl.declare import DEFAULT_ACL
-from netmend.kinds.network_acl.model import AclItem, Attachment, Entry, LiveAcl
+from netmend.kinds.network_acl.model import THE_DEFAULT, AclItem, Attachment, Entry, LiveAcl
 from netmend.model.changes import Change, Hold
 from netmend.model.claims import Declared
 from netmend.model.items import Described
@@ -51,7 +51,7 @@ def _restrict(change: Change[AclItem], declared: Declared[AclItem], live: LiveAc
     wanted = (item for item in declared.claimed_on(live.default_acl) if isinstance(item, Entry))
     if not live.default_entries.issuperset(wanted):
         return replace(change, kept=_DEFAULT_DRIFTED)
-    return replace(change, after=Described(Attachment(item.subnet, live.default_acl)))
+    return replace(change, after=Described(Attachment(item.subnet, live.default_acl), note=THE_DEFAULT))
 
 
 def advise(declared: Declared[AclItem]) -> Iterator[str]:
@@ -64,4 +64,4 @@ def advise(declared: Declared[AclItem]) -> Iterator[str]:
                 "and they are gone until it is over. Add `lifecycle { ignore_changes = [ingress, egress] }` "
                 "to the default ACL, unless it is there already, or use inline rules alone."
             )
-    yield from advise_on_mixes(declared)
+    yield from advise_on_mirrors(declared)

@@ -66,6 +66,7 @@ TERRAFORM = {
     "aws_network_acl_rule": _rule,
     "aws_network_acl_association": _association,
 }
+COMPUTED = {"aws_network_acl": frozenset({"ingress", "egress", "subnet_ids"})}
 
 
 class EntrySpec(TrafficSpec, frozen=True, kw_only=True):

@@ -1,17 +1,20 @@
 """The CloudTrail records that point at an ACL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
 
 from netmend.clouds.access import Clouds
+from netmend.errors import InvalidInput
+from netmend.kinds import spelling
 from netmend.kinds.ec2 import TAG_CALLS, pointers_at, tag_pointers
 from netmend.kinds.interface import HoldersOf, Resolved
 from netmend.kinds.network_acl.cloud import describe
-from netmend.kinds.network_acl.model import NAME, entry_key
+from netmend.kinds.network_acl.model import NAME, Attachment, build_entry, entry_key
 from netmend.model.calls import Call
-from netmend.model.targets import NO_ITEM, Place, Pointer, Touched
+from netmend.model.targets import NO_ITEM, Made, Place, Pointer, Touched
 
 CALLS = frozenset(
     {
@@ -35,8 +38,8 @@ def pointers(call: Call) -> list[Pointer]:
         return [replace(each, is_destination=True) for each in pointers_at(NAME, call, acls, "acl-", touched)]
     direction = "egress" if "true" in map(str.lower, call.values("egress")) else "ingress"
     keys = frozenset(entry_key(direction, number) for number in call.values("ruleNumber"))
-    touched = NO_ITEM if call.name == "CreateNetworkAcl" else Touched(keys, has_unnamed=not keys)
-    return pointers_at(NAME, call, acls, "acl-", touched)
+    touched = Touched(keys, has_unnamed=not keys, made=frozenset(_made(call, direction)))
+    return pointers_at(NAME, call, acls, "acl-", NO_ITEM if call.name == "CreateNetworkAcl" else touched)
 
 
 def resolve(clouds: Clouds, place: Place, pointers: Sequence[Pointer], holders_of: HoldersOf) -> Resolved:
@@ -56,5 +59,20 @@ def _moved(pointer: Pointer, acls: Sequence[dict[str, Any]], holders_of: Holders
     moved = frozenset(subnet for association, subnet in subnets.items() if association in pointer.touched.ids)
     # Without the new association, as after a second move, any subnet there may be the one.
     holders = {acl for subnet in moved or subnets.values() for acl in holders_of(subnet)}
-    touched = Touched(keys=moved) if moved else Touched(perhaps=frozenset(subnets.values()))
+    made = frozenset(Made(Attachment(subnet, pointer.id)) for subnet in moved)
+    touched = Touched(moved, made=made) if moved else Touched(perhaps=frozenset(subnets.values()))
     return [Pointer(NAME, acl, pointer.place, touched) for acl in sorted({pointer.id, *holders})]
+
+
+def _made(call: Call, direction: str) -> Iterator[Made]:
+    def given(name: str) -> str:
+        return next(iter(call.values(name)), "")
+
+    with suppress(InvalidInput, ValueError):  # a deletion has no values, and nor has a record that was cut
+        protocol = spelling.protocol(given("aclProtocol"))
+        ends = ("type", "code") if protocol in (spelling.ICMP, spelling.ICMPV6) else ("from", "to")
+        span = spelling.span(protocol, *(int(given(each)) if given(each) else None for each in ends))
+        block = given("cidrBlock") or given("ipv6CidrBlock")
+        yield Made(
+            build_entry(direction, int(given("ruleNumber")), given("ruleAction"), (protocol, *span), block)
+        )

@@ -8,6 +8,7 @@ from netmend.model.items import Item, Live
 
 NAME = "network_acl"
 FIRST_RESERVED = 32767  # the fixed denies, which cannot be changed
+THE_DEFAULT = "the VPC's default ACL"
 DIRECTIONS = ("ingress", "egress")
 
 

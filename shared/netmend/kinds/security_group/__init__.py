@@ -1,6 +1,6 @@
 """Security groups: their rules, and the tags that Terraform cannot put on them."""
 
-from netmend.kinds.ec2 import EVENT_SOURCE, advise_on_mixes
+from netmend.kinds.ec2 import EVENT_SOURCE, advise_on_mirrors
 from netmend.kinds.interface import Kind
 from netmend.kinds.security_group import cloud, compare, declare, events, order
 from netmend.kinds.security_group.model import NAME, Rule, bind
@@ -12,6 +12,7 @@ KIND = Kind[Rule, Live[Rule]](
     items=(Rule,),
     reader_version=1,
     terraform=declare.TERRAFORM,
+    computed=declare.COMPUTED,
     data_sources=("aws_security_group", "aws_vpc_security_group"),
     yaml=declare.YAML,
     adopt=declare.adopt,
@@ -27,6 +28,8 @@ KIND = Kind[Rule, Live[Rule]](
     compare=compare.compare,
     arrange=order.arrange,
     write=cloud.write,
+    closing_command=cloud.closing_command,
+    in_one_edit=order.in_one_edit,
     bind=bind,
-    advise=advise_on_mixes,
+    advise=advise_on_mirrors,
 )

@@ -8,6 +8,7 @@ from netmend.clouds.access import Clouds
 from netmend.clouds.aws import Ec2, tags_of
 from netmend.errors import CloudError
 from netmend.kinds import spelling
+from netmend.kinds.ec2 import command
 from netmend.kinds.interface import Wanted
 from netmend.kinds.security_group.model import SELF, Rule
 from netmend.kinds.spelling import ALL, ICMP, ICMPV6, TCP, UDP
@@ -109,9 +110,20 @@ def _authorize(ec2: Ec2, group: str, described: Described[Rule]) -> None:
     }
     permission = {**_traffic(rule), peers: [{key: value for key, value in peer.items() if value}]}
     request: dict[str, Any] = {"GroupId": group, "IpPermissions": [permission]}
+    operation = f"authorize_security_group_{rule.direction}"
     if tags := _tag_list(described.tags):
-        request["TagSpecifications"] = [{"ResourceType": "security-group-rule", "Tags": tags}]
-    ec2.call(f"authorize_security_group_{rule.direction}", **request)
+        try:
+            ec2.call(
+                operation,
+                **request,
+                TagSpecifications=[{"ResourceType": "security-group-rule", "Tags": tags}],
+            )
+            return
+        except CloudError as error:
+            # Tags that are denied or refused must not keep the rule out.
+            if error.fault in ("transient", "raced") or "tag" not in str(error).lower():
+                raise
+    ec2.call(operation, **request)
 
 
 def _whole_rule(described: Described[Rule], group: str) -> dict[str, Any]:
@@ -145,3 +157,11 @@ def _retag(ec2: Ec2, changes: Sequence[Change[Rule]]) -> None:
 
 def _tag_list(tags: Mapping[str, str]) -> list[dict[str, str]]:
     return [{"Key": key, "Value": tags[key]} for key in sorted(tags) if not key.startswith("aws:")]
+
+
+def closing_command(target: Target, change: Change[Rule]) -> str:
+    found, wanted = change.before, change.after
+    if not found or (wanted and change.alters_access and found.item.is_within(wanted.item)):
+        return ""
+    operation = f"revoke-security-group-{found.item.direction}"
+    return command(operation, target, "--group-id", target.id, "--security-group-rule-ids", found.id)

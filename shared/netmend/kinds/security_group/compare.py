@@ -67,7 +67,7 @@ def _links(declared: Declared[Rule], present: Sequence[Described[Rule]]) -> dict
     missing: dict[tuple[str, str], list[Rule]] = defaultdict(list)
     for claim in (each.claim for each in declared.verdicts.values() if each.claim.item not in live):
         edited = strays.get(claim.cloud_id)
-        if edited and _can_become(edited.item, claim.item):
+        if edited and edited.item.can_become(claim.item):
             links[claim.item.key] = strays.pop(claim.cloud_id).item.key
         else:
             missing[claim.address[:TAG_LENGTH], claim.item.direction].append(claim.item)
@@ -78,10 +78,6 @@ def _links(declared: Declared[Rule], present: Sequence[Described[Rule]]) -> dict
         if not declared.shadow_of(described.item):
             tagged[described.tags.get(ADDRESS_TAG, ""), described.item.direction].append(described.item)
     for address, rules in missing.items():
-        if len(rules) == len(tagged[address]) == 1 and _can_become(tagged[address][0], rules[0]):
+        if len(rules) == len(tagged[address]) == 1 and tagged[address][0].can_become(rules[0]):
             links[rules[0].key] = tagged[address][0].key
     return links
-
-
-def _can_become(rule: Rule, other: Rule) -> bool:
-    return (rule.direction, rule.peer_kind) == (other.direction, other.peer_kind)

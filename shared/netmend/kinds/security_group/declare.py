@@ -87,6 +87,12 @@ TERRAFORM: dict[str, Reader] = {
     "aws_vpc_security_group_egress_rule": partial(_vpc_rule, "egress"),
     "aws_ec2_tag": partial(read_tag, prefixes=("sg-", "sgr-")),
 }
+_GROUP_COMPUTED = frozenset({"ingress", "egress", "tags_all"})
+COMPUTED = {
+    "aws_security_group": _GROUP_COMPUTED,
+    "aws_default_security_group": _GROUP_COMPUTED,
+    "aws_security_group_rule": frozenset({"source_security_group_id"}),  # the group's own id, beside `self`
+}
 
 
 class RuleSpec(TrafficSpec, frozen=True, kw_only=True):

@@ -11,9 +11,9 @@ from netmend.errors import InvalidInput
 from netmend.kinds import spelling
 from netmend.kinds.ec2 import TAG_CALLS, pointers_at, tag_pointers
 from netmend.kinds.interface import HoldersOf, Resolved
-from netmend.kinds.security_group.model import NAME, Direction, Rule, parse_peer
+from netmend.kinds.security_group.model import DIRECTIONS, NAME, Direction, Rule, parse_peer
 from netmend.model.calls import Call, field, leaves, members
-from netmend.model.targets import NO_ITEM, Place, Pointer, Touched
+from netmend.model.targets import NO_ITEM, Made, Place, Pointer, Touched
 
 CALLS = frozenset(
     {
@@ -30,7 +30,15 @@ CALLS = frozenset(
 )
 TAGGED_IDS = ("sg-", "sgr-")
 
-_PEERS = ("cidrIp", "cidrIpv4", "cidrIpv6", "prefixListId", "groups", "referencedGroupId")
+_PEERS = (
+    "cidrIp",
+    "cidrIpv4",
+    "cidrIpv6",
+    "prefixListId",
+    "groups",
+    "referencedGroupId",
+    "referencedGroupInfo",
+)
 
 
 def pointers(call: Call) -> list[Pointer]:
@@ -39,11 +47,19 @@ def pointers(call: Call) -> list[Pointer]:
     request = field(call.request, f"{call.name}Request") or call.request
     # A `groupId` deeper in the request is a peer, not the group that changed.
     group = str(field(request, "groupId") or next(leaves(call.response, "groupId"), ""))
-    keys = frozenset(rule.key for rule in _rules(call, request, group))
+    direction: Direction = "egress" if call.name.endswith("Egress") else "ingress"
+    revoked = members(field(call.response, "revokedSecurityGroupRuleSet"))
+    blocks = (*(members(field(request, "ipPermissions")) or [request]), *revoked)
+    rules = {rule for block in blocks for rule in _rules(block, direction, group)}
+    keys = frozenset(rule.key for rule in rules)
     ids = frozenset(call.values("securityGroupRuleId", "securityGroupRuleIds"))
     # An id alone cannot be matched to a rule that is gone.
     is_named = bool(keys or (ids and not call.name.startswith("Revoke")))
-    touched = NO_ITEM if call.name == "CreateSecurityGroup" else Touched(keys, ids, has_unnamed=not is_named)
+    made = map(Made, rules) if call.name.startswith("Authorize") else _edits(request, group)
+    touched = Touched(
+        keys, ids, has_unnamed=not is_named, made=frozenset((*made, *_added(call, direction, group)))
+    )
+    touched = NO_ITEM if call.name == "CreateSecurityGroup" else touched
     name = "" if group else str(field(request, "groupName") or "")
     return [replace(each, name=name) for each in pointers_at(NAME, call, [group], "sg-", touched)]
 
@@ -66,14 +82,26 @@ def resolve(clouds: Clouds, place: Place, pointers: Sequence[Pointer], holders_o
     }
 
 
-def _rules(call: Call, request: Any, group: str) -> Iterator[Rule]:
-    direction: Direction = "egress" if call.name.endswith("Egress") else "ingress"
-    revoked = members(field(call.response, "revokedSecurityGroupRuleSet"))
-    for block in (*(members(field(request, "ipPermissions")) or [request]), *revoked):
-        with suppress(InvalidInput, ValueError):  # a block that cannot be read only fails to name an item
-            protocol = spelling.protocol(str(field(block, "ipProtocol")))
-            ports = (field(block, name) for name in ("fromPort", "toPort"))
-            span = spelling.span(protocol, *(None if each is None else int(str(each)) for each in ports))
-            for peer in (str(each) for name in _PEERS for each in leaves(block, name)):
-                with suppress(InvalidInput):  # `groups` also holds accounts and descriptions
-                    yield Rule(direction, protocol, *span, parse_peer(peer, group)[0])
+def _added(call: Call, direction: Direction, group: str) -> Iterator[Made]:
+    """The answer has the new rules' ids, and is there even if the request was too large to keep."""
+    for block in members(field(call.response, "securityGroupRuleSet")):
+        rule_id = str(field(block, "securityGroupRuleId") or "")
+        yield from (Made(rule, rule_id) for rule in _rules(block, direction, group))
+
+
+def _edits(request: Any, group: str) -> Iterator[Made]:
+    """An edit gives the rule's id and its new values, but not its direction."""
+    for edit in members(field(request, "securityGroupRule")):
+        rule_id, block = str(field(edit, "securityGroupRuleId") or ""), field(edit, "securityGroupRule")
+        for direction in DIRECTIONS:
+            yield from (Made(rule, rule_id, is_guess=True) for rule in _rules(block, direction, group))
+
+
+def _rules(block: Any, direction: Direction, group: str) -> Iterator[Rule]:
+    with suppress(InvalidInput, ValueError):  # a block that cannot be read only fails to name an item
+        protocol = spelling.protocol(str(field(block, "ipProtocol")))
+        ports = (field(block, name) for name in ("fromPort", "toPort"))
+        span = spelling.span(protocol, *(None if each is None else int(str(each)) for each in ports))
+        for peer in (str(each) for name in _PEERS for each in leaves(block, name)):
+            with suppress(InvalidInput):  # `groups` also holds accounts and descriptions
+                yield Rule(direction, protocol, *span, parse_peer(peer, group)[0])

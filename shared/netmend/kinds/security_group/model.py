@@ -44,6 +44,22 @@ class Rule(Item, frozen=True, tag="rule"):
             return False
         return "/" not in self.peer or "/" not in other.peer or spelling.blocks_overlap(self.peer, other.peer)
 
+    def can_become(self, other: "Rule") -> bool:
+        """Whether EC2 can edit this rule into the other."""
+        return (self.direction, self.peer_kind) == (other.direction, other.peer_kind)
+
+    def is_within(self, other: "Rule") -> bool:
+        """Whether the other is known to allow all that this does."""
+        has_ports = self.protocol == other.protocol and self.protocol in (spelling.TCP, spelling.UDP)
+        has_traffic = (
+            other.protocol == spelling.ALL
+            or self.traffic == other.traffic
+            or (has_ports and other.from_port <= self.from_port <= self.to_port <= other.to_port)
+        )
+        if not has_traffic or not self.can_become(other):
+            return False
+        return self.peer == other.peer or ("/" in self.peer and spelling.is_subnet(self.peer, other.peer))
+
     @property
     def key(self) -> str:
         word = "from" if self.direction == "ingress" else "to"

@@ -3,11 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from netmend.kinds.grouping import connected
 from netmend.kinds.security_group.model import Rule
 from netmend.model.changes import Change, Step
 from netmend.model.items import Live
 from netmend.model.targets import Target
+
+USUAL_QUOTA = 60  # rules in one direction, IPv4 and IPv6 apart. Any other quota shows as a refusal.
 
 
 def arrange(
@@ -28,6 +32,20 @@ def arrange(
         *(step([each]) for each in access if not each.after),
         *_labels([each for each in admitted if not each.alters_access]),
     ]
+
+
+def in_one_edit(
+    live: Live[Rule], restore: Change[Rule], removal: Change[Rule], was_refused: bool
+) -> Change[Rule] | None:
+    """In a full group the restore needs the removal's room, and the removal waits for the restore."""
+    wanted, found = restore.after, removal.before
+    if not (wanted and found and found.item.can_become(wanted.item) and _stands_in_for(removal, restore)):
+        return None
+    is_ipv6 = wanted.item.peer_kind == "ipv6"
+    rules = (each.item for each in live.described if each.item.direction == wanted.item.direction)
+    if not was_refused and sum((each.peer_kind == "ipv6") == is_ipv6 for each in rules) < USUAL_QUOTA:
+        return None
+    return Change("changed", found, replace(wanted, id=found.id), restore.claim)
 
 
 def _stands_in_for(change: Change[Rule], gain: Change[Rule]) -> bool:

@@ -11,6 +11,7 @@ KIND = Kind[Setting, Live[Setting]](
     items=(Setting,),
     reader_version=1,
     terraform=declare.TERRAFORM,
+    computed={},
     yaml=declare.YAML,
     adopt=declare.adopt,
     event_source=compute.EVENT_SOURCE,

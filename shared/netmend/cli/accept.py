@@ -1,0 +1,41 @@
+"""`accept`."""
+
+from msgspec.structs import replace
+
+from netmend.cli.findings import lines_of, sections
+from netmend.cli.output import Line, Report, Section, confirm
+from netmend.cli.session import Session
+from netmend.operations import accept as accepting
+from netmend.operations.accept import Doubted
+
+
+def accept(session: Session, finding_id: str, yes: bool) -> Report:
+    session = session.with_known_sources()
+    if not yes:
+        preview = _report(accepting.find(session.engine(), finding_id), "To trust")
+        if not confirm(preview, "Trust this value?"):
+            return replace(
+                preview, sections=(), summary="Nothing was changed.", extra={"accepted": []}, has_drift=True
+            )
+    engine = session.engine(writes=True)
+    doubted = accepting.find(engine, finding_id)  # again, in case someone has closed it meanwhile
+    accepting.accept(engine, doubted)
+    return _report(doubted, "Accepted")
+
+
+def _report(doubted: Doubted, heading: str) -> Report:
+    follows = [each for each in doubted.follows if each.drift != "untagged"]
+    effect = (
+        "The next sweep, or `netmend apply`, acts on it:"
+        if follows
+        else "It is live, and will be restored if someone changes it."
+    )
+    return Report(
+        [
+            *sections([replace(doubted.finding, hint=None)]),
+            Section("Once it is trusted", [Line(effect), *lines_of(follows)]),
+        ],
+        f"{heading}: {doubted.name}",
+        [doubted.finding],
+        extra={"accepted": [doubted.name], "follows": follows},
+    )

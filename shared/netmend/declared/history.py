@@ -1,0 +1,107 @@
+"""When each value entered state and left it. Pure.
+
+A resource is followed by its cloud id, and never by its address. So `moved`, or a move to another state,
+changes nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from netmend.model.claims import LISTS, NEVER, Arrival, Claim, Moment, Parent, Statement, Tag
+from netmend.model.items import Item
+from netmend.records.digest import Entry
+
+
+def revised_entry(old: Entry, said: Sequence[Statement], moments: Mapping[str, Moment]) -> Entry:
+    """`said` is what the sources in `moments` now say of one id."""
+    past = _Past(old)
+    is_first = not old.statements and old.parent_left == NEVER
+    statements = [each for each in old.statements if each.source not in moments]
+    statements += said if is_first else (past.dated(each, moments[each.source]) for each in said)
+    statements.sort(key=lambda each: each.source)
+    claims = [each for each in statements if isinstance(each, Claim) and each.status != "former"]
+    new = Entry(
+        [each for each in statements if isinstance(each, Parent)],
+        [*claims, *_formers(old.claims, claims, moments)],
+        [each for each in statements if isinstance(each, Tag)],
+    )
+    if new.holders:
+        return new
+    return replace(
+        new, parent_left=max((moments[each.source] for each in old.holders), default=old.parent_left)
+    )
+
+
+class _Past:
+    """An entry as it was, arranged for looking up."""
+
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+        self._by_item: dict[Item, list[Claim]] = defaultdict(list)
+        self._by_resource: dict[str, list[Claim]] = defaultdict(list)
+        for claim in (each for each in entry.claims if not each.is_yaml):
+            self._by_item[claim.item].append(claim)
+            self._by_resource[_resource_of(claim)].append(claim)
+
+    def dated(self, statement: Statement, moment: Moment) -> Statement:
+        if isinstance(statement, Parent) and statement.origin == "standalone":
+            known = (each.entered for each in self._entry.holders if each.source == statement.source)
+            return replace(statement, entered=next(known, moment))
+        if isinstance(statement, Claim) and not statement.is_yaml:
+            return replace(statement, arrival=self._arrival(statement, moment))
+        return statement
+
+    def _arrival(self, claim: Claim, moment: Moment) -> Arrival | None:
+        alike = [each for each in self._by_item[claim.item] if each.origin == claim.origin]
+        # A value that this state once dropped is graded afresh, even if a copy of the state has kept it.
+        alike = [each for each in alike if each.source == claim.source] or alike
+        if standing := [each for each in alike if each.status != "former"]:
+            return standing[0].arrival
+
+        resource = _resource_of(claim)
+        is_held, left = self._whereabouts(resource, claim.target)
+        if not is_held and left == NEVER:
+            return Arrival(moment, is_new_resource=True)
+        if not is_held and (
+            last := [each for each in alike if (_resource_of(each), each.left) == (resource, left)]
+        ):
+            return last[0].arrival  # the resource is back, with the value that it left with
+        return Arrival(moment, max((each.left for each in self._by_item[claim.item]), default=NEVER))
+
+    def _whereabouts(self, resource: str, target: str) -> tuple[bool, Moment]:
+        """Whether a state holds the resource and, if none does, when the last one stopped."""
+        if resource == target:
+            return bool(self._entry.holders), self._entry.parent_left
+        claims = self._by_resource[resource]
+        is_held = any(each.status != "former" for each in claims)
+        return is_held, max((each.left for each in claims), default=NEVER)
+
+
+def _resource_of(claim: Claim) -> str:
+    """What Terraform finds the claim's resource by: an id, the target's id, or else the item's key."""
+    is_part_of_target = claim.origin in LISTS or not claim.item.is_listed
+    return claim.cloud_id or (claim.target if is_part_of_target else claim.item.key)
+
+
+def _formers(
+    old: Sequence[Claim], standing: Sequence[Claim], moments: Mapping[str, Moment]
+) -> Iterator[Claim]:
+    if not old:
+        return
+    before, now = (
+        {(each.source, each.origin, each.item) for each in claims if each.status != "former"}
+        for claims in (old, standing)
+    )
+    anywhere, kept = ({(origin, item) for _, origin, item in some} for some in (now, before & now))
+    seen = set(now)
+    for claim in (each for each in old if not each.is_yaml):
+        if (claim.source, claim.origin, claim.item) in seen:
+            continue
+        seen.add((claim.source, claim.origin, claim.item))
+        value = claim.origin, claim.item
+        if claim.status != "former":
+            claim = replace(claim, status="former", left=moments[claim.source], left_a_copy=value in kept)
+        if claim.left_a_copy or value not in anywhere:  # else it has only moved to another state
+            yield claim

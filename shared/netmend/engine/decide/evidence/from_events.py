@@ -1,0 +1,163 @@
+"""Learning who made a value live, and who took it away. Events come late, twice and out of order."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from netmend.config import Config
+from netmend.engine.decide.attribution import author_of
+from netmend.engine.decide.evidence.notes import InState, Notes, entered
+from netmend.engine.observe import Observation
+from netmend.model.claims import Declared
+from netmend.model.items import Item
+from netmend.model.targets import Made, Touched
+from netmend.model.text import MINUTE
+from netmend.records.evidence import Act, Evidence
+from netmend.records.ledger import Ledger
+
+OPERATION_SECONDS = MINUTE  # Google logs an operation when it ends, and a read may show its work sooner
+
+
+def heard(
+    ledger: Ledger, observation: Observation, declared: Declared, config: Config, now: float
+) -> Sequence[Evidence]:
+    calls = [
+        (each.request.time, author, actor, each.touched)
+        for each in observation.visit.triggers
+        if (actor := each.request.actor) and actor.identity and (author := author_of(actor, config))
+        if each.touched.made or each.touched.only_removes or each.touched.omits_values
+    ]
+    if not calls or not (state := InState(declared)).has_target:
+        return ledger.evidence
+    hearing = _Hearing(Notes(ledger, now), state, observation)
+    for time, author, actor, touched in sorted(calls, key=lambda each: (each[0], each[1] != "person")):
+        act = Act(actor.without_agent(), time, now, is_deployer=author == "deployer")
+        hearing.hear(act, touched, by_person=author == "person")
+    return hearing.notes.stored()
+
+
+class _Hearing:
+    def __init__(self, notes: Notes, state: InState, observation: Observation) -> None:
+        self.notes, self._state, self._target = notes, state, observation.target.id
+        self._live = {each.item: each.id for each in observation.described}
+        self._by_key: dict[str, set[Item]] = defaultdict(set)
+        self._by_id: dict[str, set[Item]] = defaultdict(set)
+        for claim in state.claims:
+            self._index(claim.item, claim.cloud_id)
+        for known in notes:
+            self._index(known.item, *(each.item_id for each in (known.by_person, known.by_terraform) if each))
+        for item, item_id in self._live.items():
+            self._index(item, item_id)
+
+    def hear(self, act: Act, touched: Touched, *, by_person: bool) -> None:
+        made = list(self._made(act, touched, by_person))
+        named = [*(self._by_key[key] for key in touched.keys), *(self._by_id[each] for each in touched.ids)]
+        spared = {each.item for each in touched.made} | (self._live.keys() if touched.omits_values else set())
+        gone = sorted(set[Item]().union(*named) - spared, key=repr)
+        for item in gone:
+            (self._removed_by_person if by_person else self._removed_by_terraform)(item, act.time)
+        for value in made:
+            self._index(value.item, value.id)
+            if by_person:
+                replaced = self._by_key[value.item.key] | self._by_id[value.id]
+                is_edit = value.id in self.notes.restored_ids or any(
+                    map(self._was_declared, replaced - {value.item})
+                )
+                self._made_by_person(value.item, replace(act, item_id=value.id), is_edit)
+            else:
+                self._made_by_terraform(value.item, replace(act, item_id=value.id))
+
+    def _made(self, act: Act, touched: Touched, by_person: bool) -> Iterator[Made]:
+        for value in sorted(touched.made, key=repr):
+            sections = {each.section for each in self._by_id[value.id]}
+            # Where the list stays unknown, a guess may cast doubt on a value, but never vouch for one.
+            is_meant = not value.is_guess or (value.item.section in sections if sections else by_person)
+            if is_meant and value.item.home in (None, self._target):
+                yield value
+        if touched.omits_values:
+            fields = (each for each in self._live if each.key in touched.keys)
+            yield from (Made(each) for each in fields if self._may_have_set(each, act.time, by_person))
+
+    def _may_have_set(self, item: Item, time: float, by_person: bool) -> bool:
+        """For an event without values, which may have changed only another field."""
+        known = self.notes[item]
+        if item.is_empty and not self._state.claim_of(item):
+            return False
+        if by_person:
+            return not 0 < known.live_since < time - OPERATION_SECONDS
+        if 0 < known.live_since < time or (
+            known.by_person and 0 < known.live_since <= known.by_person.learnt
+        ):
+            return False
+        since = (
+            each for each in self._state.claims if each.item.key == item.key and entered(each).written > time
+        )
+        first = min(since, key=entered, default=None)
+        return first is None or first.item == item
+
+    def _made_by_person(self, item: Item, act: Act, is_edit: bool) -> None:
+        known = self.notes[item]
+        if not _is_news(act, known.by_person) or self._only_puts_back(known, act.time):
+            return
+        is_first = not known.by_terraform and not self._state.had_before(item, act.time)
+        self.notes.update(
+            item, by_person=act, is_edit=known.is_edit or is_edit, is_hand_made=known.is_hand_made or is_first
+        )
+        self._lapse_if_overtaken(item)
+
+    def _only_puts_back(self, known: Evidence, time: float) -> bool:
+        """Making a claimed value live again changes no grade."""
+        claim = self._state.claim_of(known.item)
+        if not claim or time < entered(claim).written or known.is_withdrawn_from(claim):
+            return False
+        if not claim.arrival or claim.arrival.is_new_resource or known.accepted or known.vouches_for(claim):
+            return True
+        return bool(known.shown) and (time > known.shown or bool(known.removed_by_person))
+
+    def _made_by_terraform(self, item: Item, act: Act) -> None:
+        known = self.notes[item]
+        if not _is_news(act, known.by_terraform):
+            return
+        is_gone = (act.time, item in self._live) < (known.removed_by_terraform, True)
+        removed = known.removed_by_terraform if is_gone else 0
+        self.notes.update(item, by_terraform=act, removed_by_terraform=removed, is_hand_made=False)
+        self._lapse_if_overtaken(item)
+
+    def _lapse_if_overtaken(self, item: Item) -> None:
+        """A person who made the value again before state had it is its maker."""
+        known, claim = self.notes[item], self._state.claim_of(item)
+        person, vouch = known.by_person, known.by_terraform
+        if (
+            person
+            and vouch
+            and vouch.time < person.time
+            and (not claim or person.time < entered(claim).written)
+        ):
+            self.notes.update(item, by_terraform=replace(vouch, has_lapsed=True))
+
+    def _removed_by_person(self, item: Item, time: float) -> None:
+        if self._was_declared(item):
+            self.notes.update(item, removed_by_person=max(time, self.notes[item].removed_by_person))
+
+    def _removed_by_terraform(self, item: Item, time: float) -> None:
+        known, claim = self.notes[item], self._state.claim_of(item)
+        made = known.by_terraform.time if known.by_terraform else 0
+        is_about_another = claim and time < entered(claim).written and not 0 < made <= time
+        # Within one second, only the cloud can say which of two calls came last.
+        is_back = (made, item in self._live) >= (time, True)
+        if not (is_about_another or is_back) and (item in self.notes or self._was_declared(item)):
+            self.notes.update(item, removed_by_terraform=max(time, known.removed_by_terraform))
+
+    def _was_declared(self, item: Item) -> bool:
+        return self._state.had_before(item, float("inf")) or self.notes[item].by_terraform is not None
+
+    def _index(self, item: Item, *ids: str) -> None:
+        if item.home in (None, self._target):
+            self._by_key[item.key].add(item)
+            for each in filter(None, ids):
+                self._by_id[each].add(item)
+
+
+def _is_news(act: Act, known: Act | None) -> bool:
+    return not known or (act.time >= known.time and (act.time, act.actor) != (known.time, known.actor))

@@ -1,0 +1,99 @@
+"""Learning what has been live, and whether state had it then."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from netmend.engine.decide.evidence.notes import InState, Notes
+from netmend.engine.observe import Observation
+from netmend.model.changes import Change
+from netmend.model.claims import NEVER, Declared
+from netmend.model.items import Item
+from netmend.records.evidence import Act, Evidence
+from netmend.records.ledger import Ledger
+
+
+def strays(
+    observation: Observation, declared: Declared, changes: Iterable[Change]
+) -> Iterator[tuple[Item, bool]]:
+    """Each live value that a refresh would bring into state, and whether it has displaced a trusted one."""
+    found = {each.before.item: each for each in changes if each.before and each.concerns_access}
+    in_yaml = {each.claim.item for each in declared.verdicts.values() if each.claim.is_yaml}
+    live = (each.item for each in observation.described)
+    possible = [
+        each for each in live if each in found or each in in_yaml or not (each.is_listed or each.is_empty)
+    ]
+    if possible and (state := InState(declared)).has_target:
+        for item in (each for each in possible if not state.claim_of(each)):
+            displaced = declared.verdicts.get(found[item].key) if item in found else None
+            yield item, displaced is not None and displaced.grade == "trusted"
+
+
+def seen(
+    ledger: Ledger,
+    observation: Observation,
+    declared: Declared,
+    changes: Sequence[Change],
+    settle: int,
+    now: float,
+) -> Sequence[Evidence]:
+    """`changes` include those that are ignored."""
+    notes, state, is_locked = Notes(ledger, now), InState(declared), bool(observation.locks)
+    live = {each.item: each.id for each in observation.described}
+    for item, is_edit in strays(observation, declared, changes):
+        if item.home in (None, declared.id):
+            known, is_restored = notes[item], live[item] in notes.restored_ids and state.left(item) == NEVER
+            notes.update(
+                item,
+                live_since=known.live_since or now,
+                drifted=known.drifted or (0 if is_locked else now),
+                is_edit=known.is_edit or is_edit or is_restored,
+            )
+
+    awaited = [
+        each.item
+        for each in state.claims
+        if each.left_a_copy or (each.arrival and each.arrival.needs_evidence)
+    ]
+    for item in dict.fromkeys([*(each.item for each in notes), *awaited]):
+        known, claim = notes[item], state.claim_of(item)
+        if item in live:
+            left = max(
+                state.left(item), claim.arrival.after_leaving if claim and claim.arrival else state.left(item)
+            )
+            shown = known.shown if known.shown and known.shown >= left.noticed else now
+            notes.update(
+                item, live_since=known.live_since or now, shown=shown, missed=0 if claim else known.missed
+            )
+        else:
+            notes.update(item, live_since=0, shown=known.shown if claim else 0)
+        if not claim and not is_locked:
+            vouch = _lapsed(notes[item], state.left(item).noticed, settle, now)
+            notes.update(item, by_terraform=vouch, accepted=0)
+
+    for wanted in (
+        each.after.item for each in changes if each.after and each.alters_access and not is_locked
+    ):
+        if state.claim_of(wanted):
+            notes.update(wanted, missed=notes[wanted].missed or now)
+    return notes.stored()
+
+
+def note_repairs(notes: Notes, made: Iterable[Change]) -> None:
+    """What the read after a repair showed."""
+    for change in (each for each in made if each.alters_access):
+        if change.before and change.before.item in notes:
+            notes.update(change.before.item, live_since=0, shown=0)
+        if change.after and change.after.item in notes:
+            notes.update(change.after.item, missed=0)
+
+
+def _lapsed(known: Evidence, left_state: float, settle: int, now: float) -> Act | None:
+    """For a value that no state claims, and no apply is at work on."""
+    if not (vouch := known.by_terraform):
+        return None
+    # Anyone can send Terraform's user agent. A deployer's word holds until the value has gone and come back.
+    is_overdue = (
+        known.live_since > vouch.learnt + settle if vouch.is_deployer else now > vouch.learnt + settle
+    )
+    return replace(vouch, has_lapsed=True) if is_overdue or vouch.learnt < left_state else vouch

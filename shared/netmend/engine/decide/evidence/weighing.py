@@ -1,0 +1,140 @@
+"""Lowering a claim's grade by what is known of its value. docs/declared.md has the same rules as a table."""
+
+from collections.abc import Callable
+from functools import cache
+
+from msgspec.structs import replace
+
+from netmend.declared.snapshot import Snapshot
+from netmend.model.claims import NEVER, Claim, Doubt, Graded
+from netmend.model.items import Item, Live
+from netmend.records.evidence import Evidence
+from netmend.records.ledger import Ledger
+
+# Of two doubts, the one that says more is shown. None is ever lifted.
+_PRECEDENCE: tuple[Doubt | None, ...] = (
+    "duplicate_state", "absorbed", "tainted", "never_applied", "untrusted_inline", "unreadable_source",
+    "settling", None,
+)  # fmt: skip
+
+
+class Weighing:
+    """`live` is None where no cloud was read."""
+
+    def __init__(
+        self, snapshot: Snapshot, ledger_of: Callable[[str], Ledger], live: Live | None, now: float
+    ) -> None:
+        self._snapshot, self._now = snapshot, now
+        self._evidence = cache(lambda target: {each.item: each for each in ledger_of(target).evidence})
+        self._live = {each.item for each in live.described} if live else set()
+        self._defaults = live.defaults if live else frozenset()
+        self._copies = cache(lambda target: _Copies(snapshot, target))
+        self._standalone = cache(self._sections_with_standalone)
+
+    def known(self, claim: Claim) -> Evidence:
+        return self._evidence(claim.target).get(claim.item) or Evidence(claim.item)
+
+    def doubt_of(self, claim: Claim) -> Doubt | None:
+        weighed = self.weigh(claim, self.known(claim))
+        return weighed.doubt if weighed else None
+
+    def regrade(self, graded: Graded) -> Graded:
+        claim = graded.claim
+        if claim.is_yaml or claim.source in self._snapshot.unreadable:
+            return graded
+        if graded.grade == "shadow":
+            return replace(graded, is_hand_made=self._is_unwanted(graded))
+        if claim.item in self._defaults:
+            return Graded(claim, "shadow", "default")
+        weighed = self.weigh(claim, self.known(claim))
+        if not weighed:
+            return graded
+        return min(graded, weighed, key=lambda each: _PRECEDENCE.index(each.doubt))
+
+    def weigh(self, claim: Claim, known: Evidence) -> Graded | None:
+        """None if nothing speaks against the value. The first rule that applies wins."""
+        if twin := self.twin_of(claim, known):
+            return Graded(claim, "unverified", "duplicate_state", twin=twin)
+        if self.was_made_again(claim, known):
+            return Graded(claim, "unverified", "absorbed")
+        arrival = claim.arrival
+        if not arrival or (arrival.is_new_resource and not known.is_edit):
+            return None
+        if known.vouches_for(claim) or known.accepted > arrival.after_leaving.noticed:
+            return None
+        if known.by_person or known.drifted:
+            is_put_back = arrival.after_leaving != NEVER and not (known.by_person or known.is_edit)
+            return Graded(claim, "unverified", "absorbed", is_put_back=is_put_back)
+        if arrival.predates_evidence:
+            return None
+        shown = known.shown if known.shown >= arrival.after_leaving.noticed else 0
+        if not shown and claim.item not in self._live:
+            return Graded(claim, "unverified", "never_applied")
+        settles_at = max(arrival.at.noticed, shown or self._now) + self._snapshot.config.settle_seconds
+        return (
+            Graded(claim, "unverified", "settling", settles_at=settles_at) if self._now < settles_at else None
+        )
+
+    def twin_of(self, claim: Claim, known: Evidence) -> str:
+        """Another state that shows this one to be out of date, or is out of date itself."""
+        copies = self._copies(claim.target)
+        made = known.by_terraform.time if known.by_terraform and not known.removed_by_terraform else -1
+        for twin, since in copies.lacking(claim):
+            if made < since:
+                return twin
+        for former in copies.withdrawn.get(claim.item, ()):
+            # A resource that has only moved to another state stays live.
+            was_kept = (
+                claim.item in self._live
+                or known.shown >= former.left.noticed
+                or known.removed_by_person >= former.left.written
+            )
+            is_gone = known.is_withdrawn_from(claim) or not was_kept
+            if former.source != claim.source and made < former.left.written and is_gone:
+                return former.source
+        return ""
+
+    def was_made_again(self, claim: Claim, known: Evidence) -> bool:
+        """Terraform took the value away, a person put it back, and state never showed the gap."""
+        if not (known.is_withdrawn_from(claim) and known.is_back_by_hand):
+            return False
+        return self._snapshot.digest.sources[claim.source].written >= int(known.removed_by_terraform)
+
+    def _is_unwanted(self, shadow: Graded) -> bool:
+        claim, known = shadow.claim, self.known(shadow.claim)
+        if shadow.doubt == "deposed":
+            return False
+        is_mirror = claim.origin == "inline" and claim.item.section in self._standalone(claim.target)
+        return known.is_back_by_hand or (is_mirror and known.is_hand_made)
+
+    def _sections_with_standalone(self, target: str) -> set[str]:
+        claims = self._snapshot.entry(target).claims
+        return {
+            each.item.section for each in claims if each.origin == "standalone" and each.status != "former"
+        }
+
+
+class _Copies:
+    """The states that hold, or held, one resource twice."""
+
+    def __init__(self, snapshot: Snapshot, target: str) -> None:
+        entry = snapshot.entry(target)
+        self._holders = {each.source: each.entered.written for each in entry.holders}
+        standing = (
+            (each for each in entry.claims if each.status != "former") if len(self._holders) > 1 else ()
+        )
+        self._standing = {(each.source, each.origin, each.item) for each in standing}
+        self.withdrawn: dict[Item, list[Claim]] = {}
+        for claim in entry.claims:
+            if claim.left_a_copy and claim.source in snapshot.digest.sources:
+                self.withdrawn.setdefault(claim.item, []).append(claim)
+
+    def lacking(self, claim: Claim) -> list[tuple[str, float]]:
+        """The other holders of the target that lack the claim, each with since when both have held it."""
+        if len(self._holders) < 2 or claim.source not in self._holders:
+            return []
+        return [
+            (source, max(since, self._holders[claim.source]))
+            for source, since in sorted(self._holders.items())
+            if (source, claim.origin, claim.item) not in self._standing
+        ]

@@ -1,0 +1,86 @@
+"""A value that the provider fills in was chosen by nobody, so a kind has to know where it may meet one."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from netmend.kinds.registry import KINDS
+from netmend.model.resources import Resource
+
+PROVIDERS = """terraform {
+  required_providers {
+    aws    = { source = "hashicorp/aws" }
+    google = { source = "hashicorp/google" }
+  }
+}"""
+IDS_AND_PLACES = {"id", "project", "region"}
+IDS = {"security_group": "sg-1", "network_acl": "acl-1", "client_vpn": "cvpn-endpoint-1"}
+# Enough for every reader to run to its end.
+VALUES = {
+    **dict.fromkeys(("ingress", "egress"), ()),
+    **dict.fromkeys(("protocol", "ip_protocol"), "all"),
+    **dict.fromkeys(
+        ("cidr_ipv4", "cidr_block", "target_network_cidr", "destination_cidr_block"), "10.0.0.0/8"
+    ),
+    **dict.fromkeys(("security_group_id", "resource_id"), "sg-1"),
+    **dict.fromkeys(
+        ("name", "project", "region", "key", "access_group_id", "profile", "min_tls_version"), "a"
+    ),
+    "network_acl_id": "acl-1",
+    "client_vpn_endpoint_id": "cvpn-endpoint-1",
+    "subnet_id": "subnet-1",
+    "type": "ingress",
+    "rule_number": 1,
+    "rule_action": "allow",
+}
+
+
+class Watched(dict):
+    def __init__(self, values):
+        super().__init__(values)
+        self.read = set()
+
+    def get(self, name, default=None):
+        self.read.add(name)
+        return super().get(name, default)
+
+
+@pytest.fixture(scope="module")
+def schemas(plugins, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("schemas")
+    (folder / "main.tf").write_text(PROVIDERS)
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "CHECKPOINT_DISABLE": "1"}
+    for arguments in (["init", f"-plugin-dir={plugins}"], ["providers", "schema", "-json"]):
+        done = subprocess.run(
+            ["terraform", *arguments], cwd=folder, env=environment, capture_output=True, check=True
+        )
+    providers = json.loads(done.stdout)["provider_schemas"].values()
+    return {
+        name: each["block"]["attributes"]
+        for one in providers
+        for name, each in one["resource_schemas"].items()
+    }
+
+
+def attributes_read(kind, type_name):
+    values = Watched(
+        {**VALUES, "id": IDS.get(kind.name, ""), **({"egress": False} if "acl_rule" in type_name else {})}
+    )
+    assert list(kind.terraform[type_name](Resource(values, "state", "address", type_name, "current")))
+    return values.read
+
+
+def test_every_optional_computed_attribute_that_a_kind_reads_is_known_to_be_one(schemas):
+    for kind in KINDS.values():
+        computed = {
+            name: {
+                each
+                for each in attributes_read(kind, name) - IDS_AND_PLACES
+                if {"optional", "computed"} <= schemas[name].get(each, {}).keys()
+            }
+            for name in kind.terraform
+        }
+
+        assert {name: some for name, some in computed.items() if some} == kind.computed
