@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import uuid4
 
+import pytest
 import yaml
 from typer.testing import CliRunner
 
@@ -66,12 +67,16 @@ class World:
         given = {"sources": [f"s3://{BUCKET}/states/"], "store": f"s3://{BUCKET}/store/", "mode": "enforce"}
         (self.folder / "netmend.yaml").write_text(yaml.safe_dump({"version": 1, **given, **settings}))
 
-    def cli(self, *arguments):
-        result = CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
+    def cli(self, *arguments, typed=None):
+        """With `typed`, there is a terminal, and that is typed at it."""
+        with pytest.MonkeyPatch.context() as patch:
+            if typed is not None:
+                patch.setattr("typer.testing._NamedTextIOWrapper.isatty", lambda file: file.name == "<stdin>")
+            result = CliRunner().invoke(app, list(map(str, arguments)), input=typed, catch_exceptions=False)
         return Ran(result.exit_code, result.stdout, result.stderr)
 
-    def json(self, *arguments):
-        return self.cli(*arguments, "--format", "json")
+    def json(self, *arguments, typed=None):
+        return self.cli(*arguments, "--format", "json", typed=typed)
 
     def handle(self, event, context=None):
         return aws_remediate.handler(event, context)

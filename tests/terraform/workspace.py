@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-from functools import cached_property
 from pathlib import Path
 
 from tests.world import DEPLOYER
@@ -36,7 +35,11 @@ class Workspace:
             "HTTPS_PROXY": world.aws.url,
         }
         backend = (f"-backend-config={each}" for each in (f"bucket={STATES}", "use_path_style=true"))
-        self.run("init", f"-plugin-dir={plugins}", *backend)
+        self._init = ("init", f"-plugin-dir={plugins}", *backend)
+        self.run(*self._init)
+
+    def migrate_state(self, key):
+        self.run(*self._init, f"-backend-config=key={key}", "-migrate-state", "-force-copy")
 
     def write(self, name, text):
         (self.folder / name).write_text(text)
@@ -58,7 +61,7 @@ class Workspace:
         assert done.returncode == (2 if changes else 0), done.stdout
         return {each["resource"]["addr"]: each["action"] for each in changes}
 
-    @cached_property
+    @property
     def key(self):
         return json.loads((self.folder / ".terraform/terraform.tfstate").read_text())["backend"]["config"][
             "key"

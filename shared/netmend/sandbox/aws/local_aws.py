@@ -9,7 +9,7 @@ from botocore.config import Config
 from netmend.sandbox.aws import envelopes, moto_host, sdk
 from netmend.sandbox.aws.calls import Call
 from netmend.sandbox.aws.ec2.seed import seed
-from netmend.sandbox.aws.faults import Trigger
+from netmend.sandbox.aws.faults import Faults, Trigger
 from netmend.sandbox.aws.gateway import Gateway
 from netmend.sandbox.aws.identities import DEFAULT_ACCOUNT, DUMMY_KEY, Caller, account_of
 from netmend.sandbox.aws.server import Server
@@ -111,6 +111,11 @@ class LocalAws:
         with self._gateway.state.held():
             seed(self._gateway.ec2.network(account or self.account, region), described)
 
+    def set_rule_quota(self, rules: int, *, account: str | None = None, region: str = DEFAULT_REGION) -> None:
+        """How many rules a group may have in each direction. AWS lets an account change it from 60."""
+        with self._gateway.state.held():
+            self._gateway.ec2.network(account or self.account, region).rules_per_group = rules
+
     @property
     def calls(self) -> list[Call]:
         """Every request so far, oldest first. Callers may clear it."""
@@ -143,6 +148,10 @@ class LocalAws:
     def lag(self, action: str, *, times: int | None = 1) -> None:
         """Answer the next such EC2 Describe calls as the previous identical call was answered."""
         self._gateway.faults.lags.append(Trigger(action, times, None))
+
+    def forget_faults(self) -> None:
+        """End all that `fail`, `before` and `lag` asked for."""
+        self._gateway.faults = Faults()
 
     @property
     def vpn_is_instant(self) -> bool:

@@ -29,6 +29,7 @@ class Network:
     known_ipv6_vpcs: set[str] = field(default_factory=set)
     known_subnets: set[str] = field(default_factory=set)
     pages: Pages = field(default_factory=Pages)
+    rules_per_group: int = 60  # in each direction, IPv4 and IPv6 apart
 
     def arn(self, resource_type: str, resource_id: str) -> str:
         return f"arn:aws:ec2:{self.region}:{self.account}:{resource_type}/{resource_id}"

@@ -20,7 +20,6 @@ from netmend.sandbox.aws.ec2.values import tag_list
 from netmend.sandbox.aws.ec2.wire import Json
 from netmend.sandbox.aws.errors import ApiError, invalid_value, missing
 
-_RULES_PER_DIRECTION = 60
 _FILTERS: Filters[Rule] = {
     "group-id": lambda rule: [rule.group_id],
     "security-group-rule-id": lambda rule: [rule.id],
@@ -157,7 +156,7 @@ def _check_new_access(network: Network, group: Group, changes: dict[str, Access]
     # A seeded group may be over the quota already; it only must not grow.
     used = _quota_use(network, before.values())
     for quota, count in _quota_use(network, after.elements()).items():
-        if count > max(_RULES_PER_DIRECTION, used[quota]):
+        if count > max(network.rules_per_group, used[quota]):
             raise ApiError(
                 "RulesPerSecurityGroupLimitExceeded",
                 "The maximum number of rules per security group has been reached.",
