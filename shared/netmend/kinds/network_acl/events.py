@@ -45,23 +45,36 @@ def pointers(call: Call) -> list[Pointer]:
 def resolve(clouds: Clouds, place: Place, pointers: Sequence[Pointer], holders_of: HoldersOf) -> Resolved:
     """A move names only where the subnet went. The ACL that has drifted is the one that claims the subnet."""
     moves = [each for each in pointers if each.is_destination]
-    acls = describe(clouds, place, sorted({each.id for each in moves}))
-    return {
-        move: _moved(move, [acl for acl in acls if acl["NetworkAclId"] == move.id], holders_of)
-        for move in moves
+    acls = {
+        each["NetworkAclId"]: each for each in describe(clouds, place, sorted({each.id for each in moves}))
     }
+    overtaken = (acls[each.id] for each in moves if each.id in acls and not _subnets_of(each, acls[each.id]))
+    vpcs = sorted({each["VpcId"] for each in overtaken})
+    others = list(clouds.ec2(place).filtered("describe_network_acls", "NetworkAcls", "vpc-id", vpcs))
+    return {move: _moved(move, acls.get(move.id, {}), others, holders_of) for move in moves}
 
 
-def _moved(pointer: Pointer, acls: Sequence[dict[str, Any]], holders_of: HoldersOf) -> list[Pointer]:
-    subnets = {
-        each["NetworkAclAssociationId"]: each["SubnetId"] for acl in acls for each in acl["Associations"]
-    }
-    moved = frozenset(subnet for association, subnet in subnets.items() if association in pointer.touched.ids)
-    # Without the new association, as after a second move, any subnet there may be the one.
-    holders = {acl for subnet in moved or subnets.values() for acl in holders_of(subnet)}
-    made = frozenset(Made(Attachment(subnet, pointer.id)) for subnet in moved)
-    touched = Touched(moved, made=made) if moved else Touched(perhaps=frozenset(subnets.values()))
-    return [Pointer(NAME, acl, pointer.place, touched) for acl in sorted({pointer.id, *holders})]
+def _subnets_of(move: Pointer, acl: dict[str, Any]) -> frozenset[str]:
+    associations = acl.get("Associations", ())
+    return frozenset(
+        each["SubnetId"] for each in associations if each["NetworkAclAssociationId"] in move.touched.ids
+    )
+
+
+def _moved(
+    move: Pointer, acl: dict[str, Any], others: Sequence[dict[str, Any]], holders_of: HoldersOf
+) -> list[Pointer]:
+    if subnets := _subnets_of(move, acl):
+        touched = Touched(subnets, made=frozenset(Made(Attachment(each, move.id)) for each in subnets))
+    else:
+        # A second move has ended the new association, so any subnet that is there may be the one.
+        # So may one that has left but that state has there: a refresh may have absorbed this move.
+        subnets = frozenset(each["SubnetId"] for each in acl.get("Associations", ()))
+        elsewhere = {each["SubnetId"] for other in others for each in other["Associations"]} - subnets
+        left = (Attachment(each, move.id) for each in elsewhere if move.id in holders_of(each))
+        touched = Touched(perhaps=subnets, made=frozenset(Made(each, is_guess=True) for each in left))
+    holders = {holder for subnet in subnets for holder in holders_of(subnet)}
+    return [Pointer(NAME, each, move.place, touched) for each in sorted({move.id, *holders})]
 
 
 def _made(call: Call, direction: str) -> Iterator[Made]:
