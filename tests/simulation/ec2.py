@@ -1,6 +1,16 @@
 """The calls that netmend makes to EC2, answered from the network."""
 
-from tests.simulation.facts import ACLS, CIDR, DEFAULT_ACL, Entry, Placement, Rule
+from tests.simulation.facts import (
+    ACLS,
+    CIDR,
+    DEFAULT_ACL,
+    DEFAULT_GROUP,
+    ENDPOINT,
+    Entry,
+    Field,
+    Placement,
+    Rule,
+)
 from tests.simulation.network import Refused
 
 VPC = "vpc-00000001"
@@ -10,10 +20,24 @@ class Reads:
     """One view of the network, which may be out of date."""
 
     def __init__(self, things):
-        self._things = things.values()
+        self._things, self._endpoint_group = things.values(), things[ENDPOINT].fact.value
 
     def describe_security_groups(self, Filters, MaxResults):
-        return {"SecurityGroups": [{"GroupId": each} for each in Filters[0]["Values"]]}
+        names = {each: "default" if each == DEFAULT_GROUP else each for each in Filters[0]["Values"]}
+        return {"SecurityGroups": [{"GroupId": each, "GroupName": name} for each, name in names.items()]}
+
+    def describe_client_vpn_endpoints(self, **of_the_one_endpoint):
+        endpoint = {"ClientVpnEndpointId": ENDPOINT, "VpcId": VPC, "SecurityGroupIds": [self._endpoint_group]}
+        return {"ClientVpnEndpoints": [endpoint]}
+
+    def describe_client_vpn_target_networks(self, **of_the_one_endpoint):
+        return {"ClientVpnTargetNetworks": []}
+
+    def describe_client_vpn_authorization_rules(self, **of_the_one_endpoint):
+        return {"AuthorizationRules": []}
+
+    def describe_client_vpn_routes(self, **of_the_one_endpoint):
+        return {"Routes": []}
 
     def describe_security_group_rules(self, Filters, MaxResults):
         rules = [
@@ -100,6 +124,11 @@ class Writes:
     def replace_network_acl_association(self, AssociationId, NetworkAclId):
         found = _found(self._network.with_id(AssociationId), "InvalidAssociationID.NotFound")
         self._network.change(self._author, found, Placement(NetworkAclId, found.fact.subnet))
+
+    def apply_security_groups_to_client_vpn_target_network(
+        self, ClientVpnEndpointId, VpcId, SecurityGroupIds
+    ):
+        self._network.add(self._author, Field(ClientVpnEndpointId, *SecurityGroupIds))
 
     def _add(self, fact, tags):
         self._check_quota(fact)

@@ -1,13 +1,18 @@
 """Who may declare what. The values are few, so that people and teams keep meeting on the same ones."""
 
 from tests.simulation.facts import (
+    ENDPOINT,
+    FIELD_VALUES,
     INLINE_ACL,
     INLINE_GROUP,
     MIXED_ACL,
     MIXED_GROUP,
+    POLICY,
     SUBNETS,
     UNTRUSTED_GROUP,
+    YAML_GROUP,
     Entry,
+    Field,
     Placement,
     Rule,
 )
@@ -22,10 +27,16 @@ def _rules(group, *ports):
     return [Rule(group, port) for port in ports]
 
 
+def _fields(target):
+    return [Field(target, value) for value in FIELD_VALUES[target]]
+
+
+YAML_RULES = _rules(YAML_GROUP, 1, 2, 3)
+
 # By team, each parent that it holds and whether that one's lists are configured or only mirror.
 PARENTS = {
-    "network": {MIXED_GROUP: False, UNTRUSTED_GROUP: True, MIXED_ACL: False},
-    "app": {INLINE_GROUP: True, INLINE_ACL: True},
+    "network": {MIXED_GROUP: False, UNTRUSTED_GROUP: True, MIXED_ACL: False, POLICY: True},
+    "app": {INLINE_GROUP: True, INLINE_ACL: True, ENDPOINT: True},
 }
 
 # No two teams configure one slot, since Terraform itself would then flap. A key that is no address is inline.
@@ -38,6 +49,7 @@ CHOICES = {
         f"{ASSOCIATION}.own": [Placement(MIXED_ACL, SUBNETS[0])],
         "untrusted rule": _rules(UNTRUSTED_GROUP, 1, 2),
         "another untrusted rule": _rules(UNTRUSTED_GROUP, 3, 4),
+        "version": _fields(POLICY),
     },
     "app": {
         f"{CLASSIC_RULE}.guest_classic": _rules(MIXED_GROUP, 5),
@@ -49,16 +61,24 @@ CHOICES = {
         "entry": _entries(INLINE_ACL, 100),
         "another entry": _entries(INLINE_ACL, 110),
         "subnet": [Placement(INLINE_ACL, SUBNETS[2])],
+        "groups": _fields(ENDPOINT)[1:],
     },
 }
 
 
-def parents_of(team, targets):
-    return {each: is_configured for each, is_configured in PARENTS[team].items() if each in targets}
+def parents_of(team, targets, choices):
+    """A field that the team does not set only mirrors, as an optional, computed one does."""
+    is_set = {options[0].target for options in choices.values()}
+    return {
+        each: is_configured and (each in is_set or each not in FIELD_VALUES)
+        for each, is_configured in PARENTS[team].items()
+        if each in targets
+    }
 
 
 def draw_choices(random, team, targets):
-    possible = [each for each in CHOICES[team].items() if each[1][0].target in targets]
+    left_out = random.choice([ENDPOINT, None])
+    possible = [each for each in CHOICES[team].items() if each[1][0].target in {*targets} - {left_out}]
     return dict(random.sample(possible, min(len(possible), random.choice([1, 2, 5]))))
 
 
@@ -67,5 +87,7 @@ def hand_made(targets, choices):
     facts = [fact for some in choices.values() for options in some.values() for fact in options]
     acls = [each for each in targets if each.startswith("acl-")]
     moves = [each._replace(target=acl) for each in facts if isinstance(each, Placement) for acl in acls]
-    own = [Entry(each, 130, "allow", 1) if each in acls else Rule(each, 8) for each in targets]
-    return [*facts, *moves, *own]
+    own = [Entry(each, 130, "allow", 1) for each in acls]
+    own += (Rule(each, 8) for each in targets if each.startswith("sg-"))
+    own += (field for each in targets if each in FIELD_VALUES for field in _fields(each))
+    return [*facts, *moves, *own, *(each for each in YAML_RULES if each.target in targets)]

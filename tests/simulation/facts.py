@@ -4,10 +4,17 @@ from typing import NamedTuple
 
 ACCOUNT, REGION = "123456789012", "us-east-1"
 MIXED_GROUP, INLINE_GROUP, UNTRUSTED_GROUP = "sg-0000000a", "sg-0000000b", "sg-0000000c"
+YAML_GROUP = "sg-0000000e"
 MIXED_ACL, INLINE_ACL, DEFAULT_ACL = "acl-0000000a", "acl-0000000b", "acl-0000000d"
 ACLS = (MIXED_ACL, INLINE_ACL, DEFAULT_ACL)
 SUBNETS = ("subnet-00000001", "subnet-00000002", "subnet-00000003")
 CIDR = "10.0.0.0/8"
+POLICY, ENDPOINT = "projects/acme/global/sslPolicies/edge", "cvpn-endpoint-0000000a"
+DEFAULT_GROUP = "sg-000000d0"
+FIELD_VALUES = {  # the first is what the cloud starts with
+    POLICY: ("TLS_1_2", "TLS_1_1", "TLS_1_0"),
+    ENDPOINT: (DEFAULT_GROUP, "sg-000000d1", "sg-000000d2"),
+}
 
 
 class Rule(NamedTuple):
@@ -49,12 +56,28 @@ class Placement(NamedTuple):
         return f"{self.subnet} on {self.target}"
 
 
+class Field(NamedTuple):
+    """An SSL policy's minimum version, or a VPN endpoint's one group. It always has a value."""
+
+    target: str
+    value: str
+
+    @property
+    def slot(self):
+        return self.target
+
+    def __str__(self):
+        return f"{self.target} = {self.value}"
+
+
 def fact_shown(target, image):
     """From the `before` or `after` of a finding."""
     if image is None:
         return None
     if "subnet" in image:
         return Placement(image["acl"], image["subnet"])
+    if "value" in image:
+        return Field(target, "".join(image["value"]))
     if "number" in image:
         return Entry(target, image["number"], image["action"], image["from_port"])
     return Rule(target, image["from_port"])

@@ -1,4 +1,4 @@
-"""The remediation function and its queue, as `handlers.aws` joins them."""
+"""The remediation function, and the queue or subscription that feeds it."""
 
 from functools import partial
 from math import ceil
@@ -7,27 +7,29 @@ import msgspec
 
 from netmend.clouds import queue
 from netmend.clouds.store import Store
-from netmend.engine.locate.scope import Scope
-from netmend.engine.mandate import Mandate
-from netmend.engine.reconcile import Engine
 from netmend.errors import NetmendError
-from netmend.events import messages
 from netmend.events.envelopes import requests_in
 from netmend.model.targets import Request
+from tests.simulation import product, trail
 from tests.simulation.bucket import STORE
 from tests.simulation.process import Process
-from tests.simulation.scheduler import Crash
+from tests.simulation.scheduler import START, Crash
 
-TIMEOUT, SPARE_SECONDS, VISIBILITY_TIMEOUT = 120, 10, 720
-BATCH_SIZE, BATCH_WINDOW = 10, 1
+TIMEOUT, SPARE_SECONDS = 120, 10
+BATCH_WINDOW = 1
+BATCH_SIZES, REDELIVERY = {"aws": 10, "gcp": 1}, {"aws": 720, "gcp": 60}
 SCHEDULE = {"scheduled": True}
 
 
 class Function:
     def __init__(self, world):
-        self._world = world
+        self._world, self._cloud = world, world.settings.cloud
         self._ready = []
         self._idle = [self._cold(f"worker {number}") for number in range(world.settings.workers)]
+
+    def publish_object(self, event):
+        if self._cloud == "aws":  # Google's function hears nothing of S3
+            self.publish(event)
 
     def publish(self, event):
         """An event may be late, lost or sent twice, and so out of order."""
@@ -50,7 +52,7 @@ class Function:
 
     def _dispatch(self):
         while self._ready and self._idle:
-            size = self._world.random.choice([1, BATCH_SIZE, BATCH_SIZE])
+            size = self._world.random.choice([1, *[BATCH_SIZES[self._cloud]] * 2])
             batch, self._ready = self._ready[:size], self._ready[size:]
             worker = self._idle.pop(self._world.random.randrange(len(self._idle)))
             self._world.scheduler.start_thread(partial(self._invoke, *worker, batch))
@@ -66,41 +68,43 @@ class Function:
             self._world.scheduler.note(process, "CRASHES")
             process, store = self._cold(str(process))
         for message in failed:
-            self.send(message, VISIBILITY_TIMEOUT)
+            self.send(message, REDELIVERY[self._cloud])
         self._idle.append((process, store))
         self._dispatch()
 
     def _handle(self, process, store, batch):
         """Gives the messages that are to be delivered again."""
         world = self._world
-        mandate = Mandate.for_function(world.config.mode, "aws", has_queue=True)
-        engine = Engine(
-            process, store, world.config, mandate, lambda: process.now() > process.deadline - SPARE_SECONDS
+        swept, reconcile = product.start_function(
+            process, store, self._cloud, lambda: process.now() > process.deadline - SPARE_SECONDS
         )
-        asked = [_requests(engine, message) for message in batch]
+        asked = [
+            [Request("sweep", swept(), hops=1)] if each is SCHEDULE else requests_in(each) for each in batch
+        ]
         requests = [each for some in asked for each in some]
         for request in requests:
             world.scheduler.note(process, "takes", _Shown(request))
-        result = engine.reconcile(requests)
+        result = reconcile(requests)
         world.referee.note_result(process, requests, result)
+        failed = [each for each, some in zip(batch, asked, strict=True) if not result.failed.isdisjoint(some)]
+        if not failed and not any(each.reason == "out_of_time" for each in result.findings):
+            checked = {each.id for request in requests for each in request.pointers}
+            world.witness.note_run(process, filter(None, map(trail.deed_number, batch)), checked)
+        if self._cloud == "gcp":
+            waits = any(each.outcome == "waiting" for each in result.findings)
+            return batch if waits else failed
         if result.follow_ups:
             process.call(partial(self._queue, result.follow_ups), "queues its follow-ups")
-        return [each for each, some in zip(batch, asked, strict=True) if not result.failed.isdisjoint(some)]
+        return failed
 
     def _queue(self, follow_ups):
         # A delay is only a minimum. Rounding it up makes workers start together, and a seed cheaper.
         now, tick = self._world.scheduler.now, self._world.settings.queue_tick
         for request, delay in follow_ups:
-            body = messages.body_of(request)
+            body = product.body_of(request)
             self.send(
                 msgspec.json.decode(body), ceil((now + min(delay, queue.MAX_DELAY)) / tick) * tick - now
             )
-
-
-def _requests(engine, message):
-    if message is SCHEDULE:
-        return [Request("sweep", engine.expand(Scope()).pointers, hops=1)]
-    return requests_in(message)
 
 
 class _Shown:
@@ -111,9 +115,9 @@ class _Shown:
 
     def __str__(self):
         request = self._request
-        actor = f" by {request.actor.identity.rpartition('/')[2]}" if request.actor else ""
-        pointers = (
-            f"{each.id} {sorted(each.touched.keys | each.touched.ids) or ''}".strip()
-            for each in request.pointers
+        actor = (
+            request.actor and f" by {request.actor.identity.rpartition('/')[2]} at {request.time - START:.0f}"
         )
-        return f"{request.cause}{actor}: {request.source}{', '.join(pointers)}"
+        return (
+            f"{request.cause}{actor or ''}: {request.source}{', '.join(each.id for each in request.pointers)}"
+        )

@@ -1,44 +1,60 @@
-"""The invariants on what netmend may change: no fight with an apply, and no untrusted claim restored."""
+"""The invariants on what netmend may change: only toward what is wanted, and never against an apply."""
 
 from math import inf
 
 from tests.simulation.facts import Placement
 from tests.simulation.people import DEVELOPER, RESPONDER
 from tests.simulation.terraform import Apply
-from tests.simulation.violation import APPLY, CLAIM, SETTLE, Violation
+from tests.simulation.violation import APPLY, KEEPS, MAKES, SETTLE, Violation
+from tests.simulation.witness import UNREAD_STATE
 
 
 class Harm:
-    def __init__(self, claims, stops, settle_seconds, counts):
-        self._claims, self._stops, self._settle_seconds, self._counts = claims, stops, settle_seconds, counts
-        self._changes = []  # of access, by anyone
+    def __init__(self, world, stops, counts):
+        self._truth, self._witness, self._network = world.truth, world.witness, world.network
+        self._stops, self._settle_seconds, self._counts = stops, world.config.settle_seconds, counts
         self._sighted = {}  # by slot and what was found there, when netmend first saw that drift
-
-    def note_change(self, deed):
-        self._changes.append(deed)
 
     def note_sighting(self, slot, found, time):
         self._sighted.setdefault((slot, found), time)
 
     def check(self, deed, process):
-        # Claims count as they stood at any moment from the worker's last check to its write.
-        moments = self._claims.moments(process.locks_checked)
-        is_trusted = any(deed.new in self._claims.trusted(each) for each in moments)
+        # Wishes count as they stood at any moment from the worker's last check to its write.
+        wishes = self._truth.wishes(since=process.locks_checked)
+        is_configured = any(deed.new in each.configured for each in wishes)
+        is_accepted = any(deed.new in each.accepted for each in wishes)
+        excuse = None
+        if deed.new and not (is_configured or is_accepted):
+            excuse = self._witness.excuse_for_making(deed.new, process)
         for last in filter(None, map(self._last_change, sorted(deed.slots))):
-            self._check_reversal(last, process, is_trusted)
-        if deed.new and not is_trusted:
-            raise Violation(CLAIM, f"{process} restores [{deed.new}], which is not trusted")
-        if not deed.new and not any(self._claims.is_absent(deed.old, each) for each in moments):
-            last = self._last_change(deed.old.slot)
-            if not last or last.time < process.shown_at:
-                raise Violation(CLAIM, f"{process} removes [{deed.old}], which a state may hold")
-            self._counts["exempt: changed since the read"] += 1
+            self._check_reversal(last, process, is_configured or is_accepted or excuse)
+        if excuse:
+            self._counts[excuse] += 1
+        elif deed.new and not (is_configured or is_accepted):
+            raise Violation(MAKES, f"{process} makes [{deed.new}], which no configuration has")
+        elif all(deed.old in each.configured for each in wishes) and not is_accepted:
+            self._counts[self._excuse_for_taking(deed, process)] += 1
 
-    def _check_reversal(self, last, process, is_trusted):
+    def _excuse_for_taking(self, deed, process):
+        fact, last = deed.old, self._last_change(deed.old.slot)
+        if last.time >= process.shown_at:
+            return "exempt: changed since the read"
+        is_dropped = all(fact not in each.resource_facts for each in self._truth.states(deed.time).values())
+        if is_dropped and deed.new and not isinstance(last.author, Apply):
+            return "exempt: an edit made a value that a refresh had dropped"
+        if self._witness.missed_a_state(fact):
+            return UNREAD_STATE
+        raise Violation(KEEPS, f"{process} takes away [{fact}], which is configured")
+
+    @property
+    def _changes(self):
+        return [each for each in self._network.deeds if each.alters_access]
+
+    def _check_reversal(self, last, process, is_wanted):
         author = last.author
         if author == RESPONDER and not self._stops.was_any_steered(since=last.time):
             self._check_settled(last, process)
-        if not isinstance(author, Apply) or (is_trusted and author.written_at <= process.now()):
+        if not isinstance(author, Apply) or (is_wanted and author.written_at <= process.now()):
             return
         if author.locked_at is None:
             self._check_settled(last, process)

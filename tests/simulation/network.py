@@ -3,7 +3,7 @@
 import itertools
 from typing import NamedTuple
 
-from tests.simulation.facts import DEFAULT_ACL, SUBNETS, Entry, Placement, Rule
+from tests.simulation.facts import DEFAULT_ACL, FIELD_VALUES, SUBNETS, Entry, Field, Placement, Rule
 
 
 class Refused(Exception):
@@ -11,8 +11,8 @@ class Refused(Exception):
 
 
 class Thing(NamedTuple):
-    fact: Rule | Entry | Placement
-    id: str  # an entry has none
+    fact: Rule | Entry | Placement | Field
+    id: str  # an entry or a field has none
     tags: dict
 
 
@@ -21,6 +21,7 @@ class Deed(NamedTuple):
     before: Thing | None
     after: Thing | None
     time: float
+    number: int
 
     @property
     def old(self):
@@ -56,7 +57,10 @@ class Network:
     def __init__(self, scheduler):
         self._scheduler = scheduler
         self._ids = itertools.count(1)
-        self.things = {each: self._new(Placement(DEFAULT_ACL, each)) for each in SUBNETS}  # by slot
+        placements = (Placement(DEFAULT_ACL, each) for each in SUBNETS)
+        fields = (Field(target, values[0]) for target, values in FIELD_VALUES.items())
+        self.things = {each.slot: self._new(each) for each in (*placements, *fields)}
+        self.deeds = []
         self._past = [(0, self.things)]
         self.watchers = []
 
@@ -66,11 +70,17 @@ class Network:
     def has(self, fact):
         return fact.slot in self.things and self.things[fact.slot].fact == fact
 
+    def facts_on(self, target):
+        return [each.fact for each in self.things.values() if each.fact.target == target]
+
+    def makings(self, fact):
+        return [each for each in self.deeds if each.new == fact and each.alters_access]
+
     def with_id(self, thing_id):
         return next((each for each in self.things.values() if each.id == thing_id), None)
 
     def add(self, author, fact, tags=None):
-        if isinstance(fact, Placement):
+        if isinstance(fact, Placement | Field):
             return self.change(author, self.things[fact.slot], fact)
         self._require_free(fact)
         return self._commit(author, None, self._new(fact)._replace(tags=tags or {}))
@@ -85,6 +95,8 @@ class Network:
     def remove(self, author, thing):
         if isinstance(thing.fact, Placement):
             return self.change(author, thing, thing.fact._replace(target=DEFAULT_ACL))
+        if isinstance(thing.fact, Field):
+            return self.change(author, thing, thing.fact._replace(value=FIELD_VALUES[thing.fact.target][0]))
         return self._commit(author, thing, None)
 
     def tag(self, author, thing, tags):
@@ -103,9 +115,10 @@ class Network:
         self.things = {slot: each for slot, each in self.things.items() if each is not before}
         if after:
             self.things[after.fact.slot] = after
-        deed = Deed(author, before, after, self._scheduler.now)
+        deed = Deed(author, before, after, self._scheduler.now, len(self.deeds))
         self._past.append((deed.time, self.things))
         self._scheduler.note(author, deed)
         for watch in self.watchers:
             watch(deed)
+        self.deeds.append(deed)
         return after

@@ -8,11 +8,12 @@ from botocore.exceptions import ClientError, ReadTimeoutError
 from netmend.clouds.aws import Ec2, translated
 from netmend.errors import Contended
 from netmend.model.targets import Place
-from netmend.records import controls, journal
 from tests.simulation.bucket import STATES, STORE
+from tests.simulation.compute import Compute
 from tests.simulation.ec2 import Reads, Writes
 from tests.simulation.facts import ACCOUNT, REGION
 from tests.simulation.network import Refused
+from tests.simulation.product import controls, digest, journal
 from tests.simulation.scheduler import Crash
 
 MAX_LAG = 8  # seconds by which a read may be out of date
@@ -26,18 +27,22 @@ class Process:
     def __init__(self, world, name):
         self._world, self._name = world, name
         self._scheduler, self._random = world.scheduler, world.random
+        self.compute = Compute(self._read, self._write)
         self.begin(None)
 
     def __str__(self):
         return self._name
 
-    def begin(self, sleep, seconds=inf, is_undoing=False):
-        self._sleep = sleep
+    def begin(self, sleep, seconds=inf, is_undoing=False, is_planning=False):
+        self._sleep, self.config = sleep, self._world.config
         self.started, self.deadline = self.now(), self.now() + seconds
-        self.is_undoing = is_undoing
+        self.is_undoing, self.is_planning = is_undoing, is_planning
+        self.views = []  # of the network, that it judged
+        self.on_view = self.views.append
         self.journal_url = None
         self.last_read = self.shown_at = 0  # when it last read the network, and the moment that this showed
         self._has_written = False  # to the store, as a repair does first
+        self._is_writing = False  # to a cloud: its last write to the store was to the journal
         self._forget_checks()
 
     def call(self, action, *description):
@@ -80,7 +85,7 @@ class Process:
         return self.call(partial(self._use, self._world.bucket.get, url), "gets", url)
 
     def put(self, url, body, *, expected):
-        self._has_written = True
+        self._has_written, self._is_writing = True, url.startswith(STORE + journal.FOLDER)
         etag = self.call(partial(self._use, self._world.bucket.put, url, body, expected), "puts", url)
         if self._chance(self._world.faults.error):
             self._scheduler.note(self, "retries that put, whose answer was lost, and is refused")
@@ -104,33 +109,46 @@ class Process:
             self.pauses_checked = self.now()
         elif arguments and url.startswith(STORE + journal.FOLDER):
             self.journal_url = url
-        elif arguments:
-            self._world.claims.note_record(url, arguments[0])
+            self._world.referee.stops.last_write_attempt = self.now()
+        elif arguments and url == STORE + digest.KEY:
+            self._world.witness.note_digest(arguments[0])
         return answer
 
     def _forget_checks(self):
         self.locks_checked = self.pauses_checked = inf
 
     def _call_ec2(self, operation, **request):
-        network, faults = self._world.network, self._world.faults
-
-        def read():
-            self._forget_checks()  # a check vouches only for what was read before it
-            self.last_read = self.now()
-            lag = self._random.uniform(0, MAX_LAG) if self._chance(faults.lag) else 0
-            self.shown_at = self.now() - lag
-            if lag:
-                self._scheduler.note(self, f"is shown the network of {lag:.1f}s ago")
-            return getattr(Reads(network.as_of(self.shown_at)), operation)(**request)
-
-        def write():
-            getattr(Writes(network, self, self._check_quota), operation)(**request)
+        def write(network, author):
+            getattr(Writes(network, author, self._check_quota), operation)(**request)
 
         try:
-            return self.call(read if operation.startswith("describe") else write, "calls", operation)
+            if operation.startswith("describe"):
+                return self._read(lambda things: getattr(Reads(things), operation)(**request), operation)
+            return self._write(write, operation)
         except Refused as refusal:
             self._scheduler.note(self, "is refused:", refusal)
             raise ClientError({"Error": {"Code": str(refusal)}}, operation) from None
+
+    def _read(self, answer, operation):
+        def read():
+            if self._is_writing and operation == "sslPolicies.get":  # for the patch's fingerprint
+                return answer(self._world.network.things)
+            self._forget_checks()  # a check vouches only for what was read before it
+            self.last_read = self.now()
+            may_lag = self._world.settings.cloud == "aws" and self._chance(self._world.faults.lag)
+            lag = self._random.uniform(0, MAX_LAG) if may_lag else 0
+            self.shown_at = self.now() - lag
+            if lag:
+                self._scheduler.note(self, f"is shown the network of {lag:.1f}s ago")
+            view = self._world.network.as_of(self.shown_at)
+            if not self._is_writing:
+                self.on_view(view)
+            return answer(view)
+
+        return self.call(read, "calls", operation)
+
+    def _write(self, change, operation):
+        self.call(partial(change, self._world.network, self), "calls", operation)
 
     def _check_quota(self, fact):
         if fact.target == self._world.settings.full_target:

@@ -2,21 +2,34 @@
 
 from typing import NamedTuple
 
-from netmend.config import Config, Limits
+from msgspec.structs import replace
+
+from netmend.config import Config, Ignore, Limits
 from tests.simulation import estate
 from tests.simulation.bucket import STATES, STORE
-from tests.simulation.facts import INLINE_ACL, INLINE_GROUP, MIXED_ACL, MIXED_GROUP, UNTRUSTED_GROUP
+from tests.simulation.facts import (
+    ENDPOINT,
+    INLINE_ACL,
+    INLINE_GROUP,
+    MIXED_ACL,
+    MIXED_GROUP,
+    POLICY,
+    UNTRUSTED_GROUP,
+    YAML_GROUP,
+)
 from tests.simulation.states import parent_address
-from tests.simulation.trail import ROLES
 
 _ESTATES = (
     [MIXED_GROUP],
     [MIXED_GROUP],
+    [MIXED_GROUP, YAML_GROUP],
     [MIXED_ACL],
     [MIXED_ACL],
     [MIXED_ACL, INLINE_ACL],
     [INLINE_GROUP, UNTRUSTED_GROUP],
     [MIXED_GROUP, INLINE_GROUP, UNTRUSTED_GROUP, MIXED_ACL, INLINE_ACL],
+    [ENDPOINT],
+    [POLICY],
 )
 
 
@@ -32,51 +45,57 @@ class Faults(NamedTuple):
     duplicate: float = 0
     delay: float = 0
     failed_apply: float = 0
+    denied_step: float = 0
     torn_state: float = 0
 
 
-_WORST = Faults(0.003, 0.005, 0.04, 0.08, 0.5, 0.3, 0.5, 0.6, 0.15, 0.3)
+_WORST = Faults(0.003, 0.005, 0.04, 0.08, 0.5, 0.3, 0.5, 0.6, 0.15, 0.3, 0.3)
 
 
 class Settings(NamedTuple):
     targets: list
     choices: dict  # by team
-    hand_made: list
-    locks: str
-    workers: int
-    queue_tick: int
-    full_target: str | None  # its quota leaves netmend no room to add anything
-    faults: Faults
     config: Config
+    first_config: Config  # it may only report, or ignore a target, until part-way through
+    locks: str = "file"
+    workers: int = 2
+    queue_tick: int = 1
+    full_target: str | None = None  # its quota leaves netmend no room to add anything
+    faults: Faults = Faults()
+
+    @property
+    def cloud(self):
+        return "gcp" if POLICY in self.targets else "aws"
 
     def __str__(self):
-        return f"locks={self.locks!r}, full_target={self.full_target}, {self.faults}, {self.config}"
+        return f"locks={self.locks!r}, full_target={self.full_target}, {self.faults}, {self.first_config}"
+
+
+def config_with(*, trusted=(), **more):
+    trust_inline = [parent_address(each) for each in (INLINE_GROUP, INLINE_ACL, *trusted)]
+    return Config(sources=[STATES], store=STORE, mode="enforce", trust_inline=trust_inline, **more)
 
 
 def draw(random):
     targets, locks = random.choice(_ESTATES), random.choice(["file", "table", "off"])
-    trusted = [INLINE_GROUP, INLINE_ACL, *random.choice([[], [MIXED_GROUP, MIXED_ACL]])]
-    config = Config(
-        sources=[STATES],
-        store=STORE,
-        mode="enforce",
+    config = config_with(
+        trusted=random.choice([[], [MIXED_GROUP, MIXED_ACL]]),
         undeclared=random.choice(["remove", "remove", "tag", "report"]),
-        trust_inline=[parent_address(each) for each in trusted],
-        deployers=random.choice([[], [f"{ROLES}terraform-*"]]),
-        break_glass=[f"{ROLES}incident-*"],
+        deployers=random.choice([[], ["*terraform-*"]]),
+        break_glass=["*incident-*"],
         lock_table="locks" if locks == "table" else None,
         settle="2m" if locks == "off" else random.choice(["0", "2m"]),  # with none, the locks stand alone
         limits=Limits(random.choice([2, 25, 25, 25]), random.choice([1, 2, 3, 20])),
     )
-    choices = {team: estate.draw_choices(random, team, targets) for team in estate.PARENTS}
+    at_first = random.choice([{}, {}, {}, {"mode": "report"}, {"ignore": [Ignore(random.choice(targets))]}])
     return Settings(
         targets,
-        choices,
-        estate.hand_made(targets, choices),
+        {team: estate.draw_choices(random, team, targets) for team in estate.PARENTS},
+        config,
+        replace(config, **at_first),
         locks,
         workers=random.randint(2, 4),
         queue_tick=random.choice([1, 60, 100, 100]),
         full_target=random.choice(targets) if random.random() < 0.08 else None,
         faults=Faults(*(random.choice([0, each]) for each in _WORST)),
-        config=config,
     )

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from netmend.sandbox.states import resource, state
-from tests.simulation.facts import ACCOUNT, CIDR, REGION, Entry, Placement, Rule
+from tests.simulation.facts import ACCOUNT, CIDR, ENDPOINT, POLICY, REGION, Entry, Placement, Rule
 
 CLASSIC_RULE, VPC_RULE = "aws_security_group_rule", "aws_vpc_security_group_ingress_rule"
 ACL_RULE, ASSOCIATION = "aws_network_acl_rule", "aws_network_acl_association"
@@ -17,7 +17,15 @@ class Standalone(NamedTuple):
 
 class State(NamedTuple):
     standalone: dict  # by address
-    lists: dict  # by group or ACL, the facts in its inline lists
+    lists: dict  # by target, the facts in its own resource's lists and fields
+
+    @property
+    def resource_facts(self):
+        return {each.fact for each in self.standalone.values()}
+
+    @property
+    def facts(self):
+        return self.resource_facts.union(*self.lists.values())
 
     def __str__(self):
         standalone = (
@@ -38,6 +46,13 @@ def as_json(held):
 
 
 def _parent(target, facts):
+    if target == POLICY:
+        fields = {"profile": "MODERN", "min_tls_version": facts[0].value}
+        return resource("google_compute_ssl_policy.edge", project="acme", name="edge", **fields)
+    arn = f"arn:aws:ec2:{REGION}:{ACCOUNT}:resource/{target}"
+    if target == ENDPOINT:
+        groups = [facts[0].value]
+        return resource("aws_ec2_client_vpn_endpoint.vpn", id=target, arn=arn, security_group_ids=groups)
     blocks = [
         _traffic(each, cidr_blocks=[CIDR])
         if isinstance(each, Rule)
@@ -48,7 +63,7 @@ def _parent(target, facts):
     return resource(
         parent_address(target),
         id=target,
-        arn=f"arn:aws:ec2:{REGION}:{ACCOUNT}:resource/{target}",
+        arn=arn,
         ingress=blocks,
         egress=[],
         subnet_ids=[each.subnet for each in facts if isinstance(each, Placement)],

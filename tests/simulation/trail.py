@@ -1,16 +1,39 @@
-"""The events that CloudTrail and S3 send."""
+"""The events that CloudTrail, S3 and Google's audit log send."""
 
 from netmend.model.text import timestamp
-from tests.simulation.facts import ACCOUNT, CIDR, REGION, Entry, Placement
+from tests.simulation.facts import ACCOUNT, CIDR, POLICY, REGION, Entry, Field, Placement
 
 ROLES = f"arn:aws:iam::{ACCOUNT}:role/"
 
 
 def record_of(deed):
+    return _log_entry(deed) if deed.facts[0].target == POLICY else _trail_record(deed)
+
+
+def deed_number(message):
+    """Of the deed that a message tells of, if it does."""
+    number = message.get("eventID") or message.get("insertId")
+    return number and int(number)
+
+
+def _log_entry(deed):
+    """It does not say which field was set, or to what."""
+    payload = {
+        "serviceName": "compute.googleapis.com",
+        "methodName": "v1.compute.sslPolicies.patch",
+        "resourceName": POLICY,
+        "authenticationInfo": {"principalEmail": deed.author.role},
+        "requestMetadata": {"callerSuppliedUserAgent": deed.author.user_agent},
+    }
+    return {"protoPayload": payload, "timestamp": timestamp(deed.time), "insertId": str(deed.number)}
+
+
+def _trail_record(deed):
     name, request, response = _call(deed)
     return {
         "eventSource": "ec2.amazonaws.com",
         "eventName": name,
+        "eventID": str(deed.number),
         "eventTime": timestamp(deed.time),
         "awsRegion": REGION,
         "recipientAccountId": ACCOUNT,
@@ -21,9 +44,9 @@ def record_of(deed):
     }
 
 
-def object_created(url):
+def object_event(url, what="Created"):
     bucket, _, key = url.removeprefix("s3://").partition("/")
-    return {"detail-type": "Object Created", "detail": {"bucket": {"name": bucket}, "object": {"key": key}}}
+    return {"detail-type": f"Object {what}", "detail": {"bucket": {"name": bucket}, "object": {"key": key}}}
 
 
 def _call(deed):
@@ -31,6 +54,10 @@ def _call(deed):
     if isinstance(fact, Placement):
         request = {"associationId": deed.before.id, "networkAclId": fact.target}
         return "ReplaceNetworkAclAssociation", request, {"newAssociationId": thing_id}
+    if isinstance(fact, Field):
+        request = {"ClientVpnEndpointId": fact.target, "SecurityGroupId": {"tag": 1, "content": fact.value}}
+        name = "ApplySecurityGroupsToClientVpnTargetNetwork"
+        return name, {f"{name}Request": request}, None
     if isinstance(fact, Entry):
         return _entry_call(deed, fact)
     return _rule_call(deed, fact, thing_id)
@@ -66,6 +93,8 @@ def _rule_call(deed, rule, rule_id):
         }
         return "RevokeSecurityGroupIngress", request, {"revokedSecurityGroupRuleSet": described}
     if deed.alters_access:
-        edit = {"GroupId": rule.target, "SecurityGroupRule": {"tag": 1, "SecurityGroupRuleId": rule_id}}
+        values = {"IpProtocol": "tcp", "FromPort": rule.port, "ToPort": rule.port, "CidrIpv4": CIDR}
+        one = {"tag": 1, "SecurityGroupRuleId": rule_id, "SecurityGroupRule": values}
+        edit = {"GroupId": rule.target, "SecurityGroupRule": one}
         return "ModifySecurityGroupRules", {"ModifySecurityGroupRulesRequest": edit}, None
     return "CreateTags", {"resourcesSet": {"items": [{"resourceId": rule_id}]}}, None

@@ -1,6 +1,7 @@
 """A broken invariant."""
 
-APPLY, SETTLE, CLAIM = "never fight an apply", "settle", "no untrusted claim"
+MAKES, KEEPS = "only what is wanted", "nothing wanted is removed"
+APPLY, SETTLE = "never fight an apply", "settle"
 JOURNAL, LEASE = "journal first", "one writer"
 PAUSE, LIMIT = "no pause is passed", "no limit is passed"
 CONVERGENCE, REST = "convergence", "writes stop"

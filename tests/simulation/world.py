@@ -9,16 +9,17 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from netmend.model.text import HOUR, MINUTE
-from netmend.records import journal
-from tests.simulation import estate, people, settings, trail
+from tests.simulation import estate, on_call, people, settings, teams, trail
 from tests.simulation.bucket import Bucket
-from tests.simulation.claims import Claims
+from tests.simulation.facts import YAML_GROUP
 from tests.simulation.function import SCHEDULE, Function
 from tests.simulation.network import Network
+from tests.simulation.product import journal
 from tests.simulation.referee import Referee
 from tests.simulation.scheduler import START, Scheduler
-from tests.simulation.terraform import Team
+from tests.simulation.truth import Truth
 from tests.simulation.violation import REST, Violation
+from tests.simulation.witness import Witness
 
 BUSY_SECONDS = 10 * MINUTE
 SWEEP_SECONDS = 15 * MINUTE
@@ -33,33 +34,53 @@ class Outcome(NamedTuple):
 
 
 class World:
-    def __init__(self, seed):
-        self.random = Random(seed)
-        self.settings = settings.draw(self.random)
-        self.config, self.faults = self.settings.config, self.settings.faults
+    def __init__(self, random, chosen):
+        self.random, self.settings = random, chosen
+        self.config, self.faults = chosen.first_config, settings.Faults()
         self.is_quiet = False
         self.scheduler = Scheduler()
         self.network, self.bucket, self.lock_table = Network(self.scheduler), Bucket(self.scheduler), {}
-        self.claims = Claims(self.scheduler, self.config.trust_inline)
+        self.truth = Truth(self.scheduler)
+        self.witness = Witness(self)
         self.referee = Referee(self)
         self.function = Function(self)
+        self.owners_of_lists = {
+            each for some in estate.PARENTS.values() for each, is_set in some.items() if is_set
+        }
 
-    def be_busy(self):
-        random, scheduler = self.random, self.scheduler
-        for name in estate.PARENTS:
-            team = Team(
-                self, name, estate.parents_of(name, self.settings.targets), self.settings.choices[name]
-            )
-            team.set_up(is_new=name == "app" and random.random() < 0.5)
-            scheduler.start_script(team.work(random.randint(1, 3), BUSY_SECONDS))
+    def deploy(self, modules):
+        """netmend arrives in an estate whose plans are empty."""
+        for module in modules:
+            module.apply_at_once()
+        self.scheduler.now += MINUTE
         self.network.watchers += [
             self.referee.note_deed,
             lambda deed: self.function.publish(trail.record_of(deed)),
         ]
+        self.function.send(SCHEDULE)
+        self.scheduler.run_until_idle()
+        self.faults = self.settings.faults
+
+    def enforce(self):
+        self.scheduler.note("world", "has the final config")
+        self.config = self.settings.config
+
+    def be_busy(self):
+        random, scheduler = self.random, self.scheduler
+        both = [
+            teams.Team(self, name, choices, is_new=name == "app" and random.random() < 0.5)
+            for name, choices in self.settings.choices.items()
+        ]
+        self.deploy(each.module for each in both)
+        for team, other in (both, both[::-1]):
+            scheduler.start_script(team.work(random.randint(1, 4), BUSY_SECONDS, other))
+        if YAML_GROUP in self.settings.targets:
+            scheduler.start_script(teams.edit_yaml(self, random.randint(1, 3), BUSY_SECONDS))
         changes = {people.DEVELOPER: random.randint(3, 12), people.RESPONDER: random.choice([0, 0, 0, 1])}
         for person, count in changes.items():
             scheduler.start_script(people.meddle(self, person, count, BUSY_SECONDS))
-        scheduler.start_thread(partial(people.be_on_call, self, random.choice([0, 0, 3]), BUSY_SECONDS))
+        scheduler.start_thread(partial(on_call.be_on_call, self, random.choice([0, 0, 4]), BUSY_SECONDS))
+        scheduler.after(random.uniform(0, BUSY_SECONDS), self.enforce)
         for _ in range(2):
             self.function.send(SCHEDULE, random.uniform(0, BUSY_SECONDS))
         scheduler.run_until_idle()
@@ -79,10 +100,10 @@ class World:
     def _sweep(self, delay):
         """Gives the number of writes that the sweep and its follow-ups made."""
         before = self.referee.counts["writes"]
-        self.referee.forget_findings()
+        self.referee.findings.clear()
         self.function.send(SCHEDULE, delay)
         self.scheduler.run_until_idle()
-        self.referee.check_convergence()
+        self.referee.convergence.check()
         return self.referee.counts["writes"] - before
 
     def story(self):
@@ -94,11 +115,15 @@ class World:
 
 
 def simulate(seed, is_traced=False):
-    world, serial = World(seed), itertools.count()
-    invariant, verdict = None, "every invariant held"
+    random = Random(seed)
+    return play(World(random, settings.draw(random)), World.be_busy, seed, is_traced)
+
+
+def play(world, busy_spell, seed, is_traced=False):
+    invariant, verdict, serial = None, "every invariant held", itertools.count()
     with patch.object(journal.secrets, "token_hex", lambda size: f"{next(serial):0{2 * size}x}"):
         try:
-            world.be_busy()
+            busy_spell(world)
             world.be_quiet()
         except Violation as violation:
             invariant, verdict = violation.invariant, str(violation)
@@ -106,4 +131,5 @@ def simulate(seed, is_traced=False):
             invariant, verdict = "no exception", traceback.format_exc()
         story = world.story() + "\n" if invariant or is_traced else ""
         world.scheduler.close()
-    return Outcome(seed, invariant, f"{story}Seed {seed}: {verdict}", world.referee.counts)
+    counts = world.referee.counts + Counter(world.referee.convergence.excused.values())
+    return Outcome(seed, invariant, f"{story}Seed {seed}: {verdict}", counts)

@@ -20,6 +20,7 @@ def grade(
     standalone = [claim for claim in claims if claim.origin == "standalone"]
     mirrors = {claim.item.section for claim in standalone if claim.status != "former"}
     withdrawn = {claim.item for claim in standalone if claim.status == "former"}
+    unread = {claim.item for claim in standalone if claim.source in unreadable and claim.status != "former"}
 
     def shadow(claim: Claim) -> Doubt | None:
         if claim.status == "former" or claim.status == "deposed":
@@ -33,8 +34,8 @@ def grade(
         return None
 
     def unverified(claim: Claim) -> Doubt | None:
-        if claim.source in unreadable:
-            return "unreadable_source"
+        if claim.source in unreadable or (claim.origin == "standalone" and claim.item in unread):
+            return "unreadable_source"  # of two copies of a state, the readable one may be the abandoned one
         if claim.status == "tainted":
             return "tainted"
         if claim.origin == "inline" and not config.trusts_inline(claim.source, claim.address):
@@ -70,6 +71,10 @@ def _decide(claims: Sequence[Graded]) -> Graded:
     return replace(best, rival=rival.claim if rival else None)
 
 
-def _precedence(each: Graded) -> tuple[int, bool, str, str, str]:
+def _precedence(each: Graded) -> tuple[int, int, str, str, str]:
+    """What speaks against a value in one state does so in a copy of that state too."""
     claim = each.claim
-    return _RANK[claim.origin], each.grade != "trusted", claim.address, claim.source, claim.description or ""
+    trust = (
+        0 if each.doubt in ("absorbed", "never_applied", "settling") else 1 if each.grade == "trusted" else 2
+    )
+    return _RANK[claim.origin], trust, claim.address, claim.source, claim.description or ""

@@ -50,8 +50,15 @@ class _Past:
             known = (each.entered for each in self._entry.holders if each.source == statement.source)
             return replace(statement, entered=next(known, moment))
         if isinstance(statement, Claim) and not statement.is_yaml:
-            return replace(statement, arrival=self._arrival(statement, moment))
+            return replace(
+                statement, arrival=self._arrival(statement, moment), copied=self._copied(statement, moment)
+            )
         return statement
+
+    def _copied(self, claim: Claim, moment: Moment) -> float:
+        alike = (each for each in self._by_item[claim.item] if each.origin == claim.origin)
+        holders = {each.source: each.copied for each in alike if each.status != "former"}
+        return holders.get(claim.source, moment.written if holders else 0)
 
     def _arrival(self, claim: Claim, moment: Moment) -> Arrival | None:
         alike = [each for each in self._by_item[claim.item] if each.origin == claim.origin]

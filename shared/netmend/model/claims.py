@@ -43,10 +43,6 @@ class Arrival(Struct, frozen=True, omit_defaults=True, gc=False):
     is_new_resource: bool = False  # it came with a resource that no state had held
     predates_evidence: bool = False  # a release that kept no evidence saw it arrive
 
-    @property
-    def needs_evidence(self) -> bool:
-        return not self.is_new_resource
-
 
 class Claim(Struct, Generic[ItemT], frozen=True, omit_defaults=True, gc=False):
     """One source's word that a target has an item."""
@@ -65,12 +61,17 @@ class Claim(Struct, Generic[ItemT], frozen=True, omit_defaults=True, gc=False):
     terraform_tags: bool = False  # Terraform reads the tags back, so one more would be drift in its plan
     import_prefix: str | None = None  # set if Terraform finds it by id; goes before that id in an import
     arrival: Arrival | None = None  # None: it has stood from the start, or has long been trusted
+    copied: float = 0  # when its state took it on, if another state already had it
     left: Moment = NEVER  # when it became a former claim
     left_a_copy: bool = False  # another state had the same claim then, and kept it
 
     @property
     def is_yaml(self) -> bool:
         return self.origin in ("yaml", "selector")
+
+    @property
+    def needs_evidence(self) -> bool:
+        return self.arrival is not None and not self.arrival.is_new_resource
 
     def described(self) -> Described[ItemT]:
         return Described(self.item, "", self.description or "", self.tags, self.peer_account)

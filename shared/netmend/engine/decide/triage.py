@@ -65,7 +65,7 @@ def _may_be_doubted(claims: Sequence[Claim], observation: Observation) -> bool:
     if observation.visit.causes == {"event"}:
         return False
     is_held_twice = len(observation.snapshot.entry(observation.target.id).holders) > 1
-    return is_held_twice or any(each.arrival and each.arrival.needs_evidence for each in claims)
+    return is_held_twice or any(each.needs_evidence for each in claims)
 
 
 def _is_prompt(change: Change, observation: Observation, config: Config) -> bool:

@@ -28,7 +28,7 @@ def worth_keeping(
     def is_settled(known: Evidence) -> bool:
         """Whether the sources alone would come to the same answer, which is trust."""
         some, blank = claims[known.item], Evidence(known.item)
-        if known.missed or known.removed_by_terraform:
+        if known.missed or known.removed_by_terraform or any(each.needs_evidence for each in some):
             return False
         return all(
             each.status != "former" and not (weighing.weigh(each, known) or weighing.weigh(each, blank))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import inf
 
 from msgspec.structs import replace
 
@@ -42,31 +43,41 @@ class _Hearing:
         self.notes, self._state, self._target = notes, state, observation.target.id
         self._live = {each.item: each.id for each in observation.described}
         self._by_key: dict[str, set[Item]] = defaultdict(set)
-        self._by_id: dict[str, set[Item]] = defaultdict(set)
+        self._by_id: dict[str, dict[Item, float]] = defaultdict(dict)  # with since when, at the latest
         for claim in state.claims:
-            self._index(claim.item, claim.cloud_id)
+            self._index(claim.item, claim.cloud_id, entered(claim).written)
         for known in notes:
-            self._index(known.item, *(each.item_id for each in (known.by_person, known.by_terraform) if each))
+            self._index(known.item)
+            for act in filter(None, (known.by_person, known.by_terraform)):
+                self._index(known.item, act.item_id, act.time)
         for item, item_id in self._live.items():
             self._index(item, item_id)
 
     def hear(self, act: Act, touched: Touched, *, by_person: bool) -> None:
+        if touched.omits_values:
+            touched = replace(touched, keys=touched.keys - self._tied_to(act))
         made = list(self._made(act, touched, by_person))
-        named = [*(self._by_key[key] for key in touched.keys), *(self._by_id[each] for each in touched.ids)]
-        spared = {each.item for each in touched.made} | (self._live.keys() if touched.omits_values else set())
-        gone = sorted(set[Item]().union(*named) - spared, key=repr)
-        for item in gone:
+        for item in sorted(self._removed(act, touched), key=repr):
             (self._removed_by_person if by_person else self._removed_by_terraform)(item, act.time)
         for value in made:
-            self._index(value.item, value.id)
+            self._index(value.item, value.id, act.time)
             if by_person:
-                replaced = self._by_key[value.item.key] | self._by_id[value.id]
-                is_edit = value.id in self.notes.restored_ids or any(
-                    map(self._was_declared, replaced - {value.item})
-                )
+                replaced = {*self._by_key[value.item.key], *self._by_id[value.id]} - {value.item}
+                is_edit = value.id in self.notes.restored_ids or any(map(self._was_declared, replaced))
                 self._made_by_person(value.item, replace(act, item_id=value.id), is_edit)
             else:
                 self._made_by_terraform(value.item, replace(act, item_id=value.id))
+
+    def _removed(self, act: Act, touched: Touched) -> set[Item]:
+        named = {item for key in touched.keys for item in self._by_key[key]}
+        named.update(
+            item for each in touched.ids for item, since in self._by_id[each].items() if since <= act.time
+        )
+        return (
+            named
+            - {each.item for each in touched.made}
+            - (self._live.keys() if touched.omits_values else set())
+        )
 
     def _made(self, act: Act, touched: Touched, by_person: bool) -> Iterator[Made]:
         for value in sorted(touched.made, key=repr):
@@ -78,6 +89,11 @@ class _Hearing:
         if touched.omits_values:
             fields = (each for each in self._live if each.key in touched.keys)
             yield from (Made(each) for each in fields if self._may_have_set(each, act.time, by_person))
+
+    def _tied_to(self, act: Act) -> set[str]:
+        """An event without values that comes again is not about whatever has become live since."""
+        acts = ((each.item.key, one) for each in self.notes for one in (each.by_person, each.by_terraform))
+        return {key for key, one in acts if one and (one.time, one.actor) == (act.time, act.actor)}
 
     def _may_have_set(self, item: Item, time: float, by_person: bool) -> bool:
         """For an event without values, which may have changed only another field."""
@@ -119,7 +135,7 @@ class _Hearing:
         known = self.notes[item]
         if not _is_news(act, known.by_terraform):
             return
-        is_gone = (act.time, item in self._live) < (known.removed_by_terraform, True)
+        is_gone = (act.time, self._is_present(item)) < (known.removed_by_terraform, True)
         removed = known.removed_by_terraform if is_gone else 0
         self.notes.update(item, by_terraform=act, removed_by_terraform=removed, is_hand_made=False)
         self._lapse_if_overtaken(item)
@@ -144,19 +160,22 @@ class _Hearing:
         known, claim = self.notes[item], self._state.claim_of(item)
         made = known.by_terraform.time if known.by_terraform else 0
         is_about_another = claim and time < entered(claim).written and not 0 < made <= time
-        # Within one second, only the cloud can say which of two calls came last.
-        is_back = (made, item in self._live) >= (time, True)
+        is_back = (made, self._is_present(item)) >= (time, True)
         if not (is_about_another or is_back) and (item in self.notes or self._was_declared(item)):
             self.notes.update(item, removed_by_terraform=max(time, known.removed_by_terraform))
 
-    def _was_declared(self, item: Item) -> bool:
-        return self._state.had_before(item, float("inf")) or self.notes[item].by_terraform is not None
+    def _is_present(self, item: Item) -> bool:
+        """Within one second, only the cloud or a state can say which of two calls came last."""
+        return item in self._live or self._state.claim_of(item) is not None
 
-    def _index(self, item: Item, *ids: str) -> None:
+    def _was_declared(self, item: Item) -> bool:
+        return self._state.had_before(item, inf) or self.notes[item].by_terraform is not None
+
+    def _index(self, item: Item, item_id: str = "", since: float = inf) -> None:
         if item.home in (None, self._target):
             self._by_key[item.key].add(item)
-            for each in filter(None, ids):
-                self._by_id[each].add(item)
+            if item_id:
+                self._by_id[item_id][item] = min(since, self._by_id[item_id].get(item, inf))
 
 
 def _is_news(act: Act, known: Act | None) -> bool:

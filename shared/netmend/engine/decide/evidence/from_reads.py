@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from netmend.declared.locks import Lock
 from netmend.engine.decide.evidence.notes import InState, Notes
 from netmend.engine.observe import Observation
 from netmend.model.changes import Change
 from netmend.model.claims import NEVER, Declared
 from netmend.model.items import Item
-from netmend.records.evidence import Act, Evidence
+from netmend.records.evidence import Evidence
 from netmend.records.ledger import Ledger
 
 
@@ -50,11 +51,7 @@ def seen(
                 is_edit=known.is_edit or is_edit or is_restored,
             )
 
-    awaited = [
-        each.item
-        for each in state.claims
-        if each.left_a_copy or (each.arrival and each.arrival.needs_evidence)
-    ]
+    awaited = [each.item for each in state.claims if each.left_a_copy or each.needs_evidence]
     for item in dict.fromkeys([*(each.item for each in notes), *awaited]):
         known, claim = notes[item], state.claim_of(item)
         if item in live:
@@ -68,8 +65,7 @@ def seen(
         else:
             notes.update(item, live_since=0, shown=known.shown if claim else 0)
         if not claim and not is_locked:
-            vouch = _lapsed(notes[item], state.left(item).noticed, settle, now)
-            notes.update(item, by_terraform=vouch, accepted=0)
+            _let_lapse(notes, item, state.left(item).noticed, observation.snapshot.locks, settle)
 
     for wanted in (
         each.after.item for each in changes if each.after and each.alters_access and not is_locked
@@ -88,12 +84,14 @@ def note_repairs(notes: Notes, made: Iterable[Change]) -> None:
             notes.update(change.after.item, missed=0)
 
 
-def _lapsed(known: Evidence, left_state: float, settle: int, now: float) -> Act | None:
-    """For a value that no state claims, and no apply is at work on."""
-    if not (vouch := known.by_terraform):
-        return None
+def _let_lapse(notes: Notes, item: Item, left_state: float, locks: Sequence[Lock], settle: int) -> None:
+    """For a value that no state claims. What spoke for its last stay is kept, as it may only be moving."""
+    known = notes[item]
+    if known.accepted > left_state:
+        notes.update(item, accepted=0)
+    vouch = known.by_terraform
+    if not vouch or vouch.learnt < left_state or any(lock.since <= vouch.time + 1 for lock in locks):
+        return
     # Anyone can send Terraform's user agent. A deployer's word holds until the value has gone and come back.
-    is_overdue = (
-        known.live_since > vouch.learnt + settle if vouch.is_deployer else now > vouch.learnt + settle
-    )
-    return replace(vouch, has_lapsed=True) if is_overdue or vouch.learnt < left_state else vouch
+    if (known.live_since if vouch.is_deployer else notes.now) > vouch.learnt + settle:
+        notes.update(item, by_terraform=replace(vouch, has_lapsed=True))

@@ -17,10 +17,17 @@ class InState:
         self.claims = [each.claim for each in graded]
         self.has_target = bool(graded) or any(each.origin == "standalone" for each in declared.parents)
         # A mirror lists whatever is live, so it does not make a value claimed.
-        counting = (
+        counting = [
             each.claim for each in graded if each.grade != "shadow" or each.doubt in ("replaced", "default")
-        )
-        self._oldest = {each.item: each for each in sorted(counting, key=entered, reverse=True)}
+        ]
+        # Of two copies of a state the newer speaks. A list lags a standalone resource, so there the older does.
+        withdrawn = {(each.origin, each.item): each.copied for each in self.claims if each.left_a_copy}
+        newest = {
+            (each.origin, each.item): each
+            for each in sorted(counting, key=entered)
+            if each.copied >= withdrawn.get((each.origin, each.item), 0)
+        }
+        self._counting = {each.item: each for each in sorted(newest.values(), key=entered, reverse=True)}
         formers = sorted(
             (each for each in self.claims if each.status == "former"), key=lambda each: each.left
         )
@@ -28,7 +35,7 @@ class InState:
         self._listed = {each.item: each for each in self.claims if each.status != "former"}
 
     def claim_of(self, item: Item) -> Claim | None:
-        return self._oldest.get(item)
+        return self._counting.get(item)
 
     def left(self, item: Item) -> Moment:
         """When a state last dropped the value."""

@@ -57,6 +57,10 @@ class Weighing:
             return Graded(claim, "unverified", "duplicate_state", twin=twin)
         if self.was_made_again(claim, known):
             return Graded(claim, "unverified", "absorbed")
+        if self._snapshot.unreadable and known.is_withdrawn_from(claim):
+            return Graded(
+                claim, "unverified", "unreadable_source"
+            )  # that apply's state may be the unread one
         arrival = claim.arrival
         if not arrival or (arrival.is_new_resource and not known.is_edit):
             return None
@@ -83,16 +87,21 @@ class Weighing:
             if made < since:
                 return twin
         for former in copies.withdrawn.get(claim.item, ()):
-            # A resource that has only moved to another state stays live.
-            was_kept = (
-                claim.item in self._live
-                or known.shown >= former.left.noticed
-                or known.removed_by_person >= former.left.written
-            )
-            is_gone = known.is_withdrawn_from(claim) or not was_kept
-            if former.source != claim.source and made < former.left.written and is_gone:
+            is_copy = former.source != claim.source and former.origin == claim.origin
+            if is_copy and made < former.left.written and self._went_with(former, claim, known):
                 return former.source
         return ""
+
+    def _went_with(self, former: Claim, claim: Claim, known: Evidence) -> bool:
+        """A resource that has only moved leaves the older of the two states, and stays live."""
+        if known.is_withdrawn_from(claim) and known.removed_by_terraform >= claim.copied:
+            return True
+        if claim.copied > former.copied:
+            return False
+        if known.by_person and known.by_person.time >= former.left.written:
+            return True
+        was_live = known.shown >= former.left.noticed or known.removed_by_person >= former.left.written
+        return not (was_live or claim.item in self._live)
 
     def was_made_again(self, claim: Claim, known: Evidence) -> bool:
         """Terraform took the value away, a person put it back, and state never showed the gap."""

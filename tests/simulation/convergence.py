@@ -1,0 +1,114 @@
+"""Once things are quiet, all that is configured and protectable is live, or held for a true reason."""
+
+from itertools import pairwise
+from math import inf
+
+from tests.simulation.facts import UNTRUSTED_GROUP, YAML_GROUP
+from tests.simulation.terraform import Apply
+from tests.simulation.violation import CONVERGENCE, Violation
+
+
+class Convergence:
+    def __init__(self, world, stops, findings):
+        """`findings` has the last sweep's, by slot."""
+        self._findings = findings
+        self._world, self._truth, self._witness, self._stops = world, world.truth, world.witness, stops
+        self.excused = {}  # by fact
+
+    def check(self):
+        for fact in sorted(self._truth.wishes(since=inf)[-1].configured, key=str):
+            if self._world.network.has(fact) or not self._is_protectable(fact):
+                continue
+            some = self._findings[fact.slot]
+            if not any(each.hint and self._is_true(each, fact) for each in some):
+                self.excused[fact] = self._excuse(fact, {each.reason for each in some})
+
+    def _is_protectable(self, fact):
+        """A refresh drops a resource that a person deleted, and then state no longer asks for it."""
+        states = self._truth.states(inf)
+        current = [state for url, state in states.items() if url not in self._truth.abandoned]
+        owners = self._world.owners_of_lists
+        return any(
+            fact in each.resource_facts or (fact in each.facts and fact.target in {*owners, YAML_GROUP})
+            for each in current
+        )
+
+    def _is_true(self, finding, fact):
+        states = self._truth.states(inf).values()
+        match finding.reason:
+            case "untrusted_inline":
+                return fact.target == UNTRUSTED_GROUP
+            case "tainted":
+                return any(
+                    each.fact == fact and each.is_tainted
+                    for one in states
+                    for each in one.standalone.values()
+                )
+            case "absorbed":
+                return self._came_from_the_cloud(fact)
+            case "never_applied":
+                return self._was_never_applied(fact)
+            case "duplicate_state":
+                return self._is_held_twice(fact)
+            case "claims_disagree":
+                return any(each.slot == fact.slot and each != fact for one in states for each in one.facts)
+            case "quota":
+                return fact.target == self._world.settings.full_target
+            case "rate_limit" if (
+                len(self._items_on(finding.target)) > self._world.config.limits.repairs_per_10_minutes
+            ):
+                return True
+            case "paused" | "undone" | "rate_limit" | "repeat_limit":
+                return self._stops.could_hold(finding.reason, finding.target)
+            case "depends" | "no_safe_order":  # on another item, whose own finding is judged
+                return len(self._items_on(finding.target)) > 1
+        return False
+
+    def _items_on(self, target):
+        return {each.item for some in self._findings.values() for each in some if each.target == target}
+
+    def _is_held_twice(self, fact):
+        """A copy lies abandoned, or Terraform took away a value that two states had."""
+        removals = (each for each in self._world.network.deeds if each.old == fact and _is_applied(each))
+        return bool(self._truth.abandoned) or any(
+            sum(fact in one.resource_facts for one in self._truth.states(each.time).values()) > 1
+            for each in removals
+        )
+
+    def _came_from_the_cloud(self, fact):
+        """Whether a state took it on, since Terraform last made it, because it was already live."""
+        makings = self._world.network.makings(fact)
+        applied = max((each.time for each in makings if _is_applied(each)), default=0)
+        was_made_since = any(each.time > applied for each in makings)
+        return any(
+            new.time > applied
+            if was_made_since
+            else old.time > applied and fact not in new.state.resource_facts
+            for old, new in self._entries(fact)
+        )
+
+    def _was_never_applied(self, fact):
+        last_live = max((each.time for each in self._world.network.deeds if each.old == fact), default=0)
+        return any(new.time > last_live for _, new in self._entries(fact))
+
+    def _entries(self, fact):
+        """The versions before and after each time that it entered a state, in the form that is configured."""
+        is_inline = fact.target in self._world.owners_of_lists
+        for versions in self._truth.versions.values():
+            for old, new in pairwise(each for each in versions if each.state):
+                before, after = (
+                    each.state.facts if is_inline else each.state.resource_facts for each in (old, new)
+                )
+                if fact in after - before:
+                    yield old, new
+
+    def _excuse(self, fact, reasons):
+        if reasons & {"absorbed", "never_applied"} and (excuse := self._witness.excuse_for_doubting(fact)):
+            return excuse
+        raise Violation(
+            CONVERGENCE, f"[{fact}] is configured but not live, and {reasons or 'no reason'} is untrue"
+        )
+
+
+def _is_applied(deed):
+    return isinstance(deed.author, Apply)

@@ -1,0 +1,120 @@
+"""What reached netmend of all that happened. It is excused only for what nothing had shown it."""
+
+import json
+from collections import defaultdict
+from math import inf
+
+from tests.simulation.facts import POLICY, Placement
+from tests.simulation.process import Process
+from tests.simulation.terraform import Apply
+
+UNSEEN_DRIFT = "exempt: absorbed with no event and no read"
+UNREAD_STATE = "exempt: a state was overwritten unread"
+LOST_EVENT = "exempt: doubted, as the event that made it was lost"
+VAGUE_EVENT = "exempt: doubted, as an event without values could be about another"
+SLOW_APPLY = "exempt: doubted, as an unlocked apply by no deployer outlasted settle"
+
+
+class Witness:
+    def __init__(self, world):
+        self._truth, self._network, self._scheduler = world.truth, world.network, world.scheduler
+        self._config = world.config
+        self._heard = {}  # by a deed's number, when its event was first dealt with
+        self._seen_drifting = defaultdict(list)  # by fact, when a read showed it while no state had it
+        self._policy = None  # as last read
+        self._mistaken = set()  # the policy's values that an event cannot be tied to
+        self._digested = set()  # sources and times
+
+    def note_digest(self, body):
+        for source, record in json.loads(body)["sources"].items():
+            last = next(
+                each for each in reversed(self._truth.versions[source]) if each.etag == record["etag"]
+            )
+            self._digested.add((source, last.time))
+
+    def note_run(self, process, deed_numbers, checked):
+        """For a run that ended well. `checked` has the targets that it was asked about."""
+        for deed in (self._network.deeds[each] for each in deed_numbers):
+            if _tells_the_value(deed) or all(deed.after in each.values() for each in process.views):
+                self._heard.setdefault(deed.number, self._scheduler.now)
+            elif deed.new.target == POLICY and not self.has_heard(deed):
+                self._mistaken.update(each[POLICY].fact for each in process.views)
+        for view in process.views:
+            if (
+                (thing := view[POLICY]) is not self._policy
+                and self._policy
+                and thing.fact == self._policy.fact
+            ):
+                self._mistaken.add(thing.fact)  # it went and came back between two reads
+            self._policy = thing
+        if process.views and not self._truth.was_locked(process.started):
+            shown = set.intersection(*({each.fact for each in view.values()} for view in process.views))
+            for fact in shown - self._truth.in_state(process.started) - self._truth.in_state(inf):
+                if fact.target in checked:
+                    self._seen_drifting[fact].append(process.started)
+
+    def has_heard(self, deed, before=inf):
+        return self._heard.get(deed.number, inf) < before
+
+    def excuse_for_making(self, fact, process):
+        """Why nothing could have told this run that the fact, which a state has, is unwanted."""
+        entered = self._entered(fact, process.locks_checked)
+        if entered is None:
+            return None
+        makings = [each for each in self._network.makings(fact) if not is_repair(each)]
+        before = [each for each in makings if each.time <= entered][-1:]
+        after = [each for each in makings if each.time > entered][:1]
+        for deed in before or after:
+            was_seen = any(deed.time < each < entered for each in self._seen_drifting[fact])
+            if not (isinstance(deed.author, Apply) or was_seen or self.has_heard(deed, process.started)):
+                return UNSEEN_DRIFT
+        return UNREAD_STATE if self.missed_a_state(fact) else None
+
+    def excuse_for_doubting(self, fact):
+        """Why nothing could have told netmend that the fact, which is configured, was applied."""
+        makings = [each for each in self._network.makings(fact) if not is_repair(each)]
+        if makings and not self.has_heard(makings[-1]):
+            return LOST_EVENT
+        if makings and isinstance(apply := makings[-1].author, Apply) and not self._config.deployers:
+            is_unlocked = apply.locked_at is None
+            if is_unlocked and apply.written_at > makings[-1].time + self._config.settle_seconds:
+                return SLOW_APPLY
+        return VAGUE_EVENT if fact in self._mistaken else None
+
+    def missed_a_state(self, fact):
+        """Whether the fact came and went in one source, or went and came, while netmend did not read it."""
+        for source, versions in self._truth.versions.items():
+            forms = [None]  # that the fact had since the last read
+            for version in (each for each in versions if each.state):
+                form = _form(fact, version.state)
+                forms += [form] * (form != forms[-1])
+                if (source, version.time) in self._digested:
+                    if len(forms) > 2:
+                        return True
+                    forms = [form]
+            if len(forms) > 1 and not versions[-1].state:
+                return True
+        return False
+
+    def _entered(self, fact, time):
+        """Since when the states have had the fact without a break."""
+        versions = (each for some in self._truth.versions.values() for each in some if each.time <= time)
+        entered = None
+        for moment in sorted({each.time for each in versions}, reverse=True):
+            if fact not in self._truth.in_state(moment):
+                break
+            entered = moment
+        return entered
+
+
+def is_repair(deed):
+    return isinstance(deed.author, Process) and not deed.author.is_undoing
+
+
+def _tells_the_value(deed):
+    """A move's event gives an id and not the subnet, and Google's gives no field. A read has to say."""
+    return not isinstance(deed.new, Placement) and deed.facts[0].target != POLICY
+
+
+def _form(fact, state):
+    return "resource" if fact in state.resource_facts else "listed" if fact in state.facts else None
