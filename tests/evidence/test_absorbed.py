@@ -114,15 +114,19 @@ def test_an_edit_is_known_even_if_it_was_ignored_at_the_time(timeline, form):
 
 
 @in_forms(*REFRESHED)
-def test_resume_does_not_bring_back_what_was_opened_and_closed_under_a_pause(world, timeline, form):
-    world.cli("pause", form.target)
+@pytest.mark.parametrize("everything", [False, True])
+def test_resume_does_not_bring_back_what_was_opened_and_closed_under_a_pause(
+    world, timeline, form, everything
+):
+    which = "--all" if everything else form.target
+    world.cli("pause", which)
     form.by_hand(WIDE)
     timeline.hear()
     form.refresh()
     form.by_hand(NARROW)
     timeline.hear()
 
-    assert world.json("resume", form.target).json["accepted"] == []
+    assert world.json("resume", which).json["accepted"] == []
     findings = timeline.calm()
 
     assert (form.live(), timeline.writes()) == ([NARROW], [])

@@ -70,9 +70,11 @@ def test_a_rule_that_terraform_destroyed_and_a_person_made_again_is_removed(worl
     timeline.begin()
     world.close(group, 22, by=world.terraform)
     timeline.step()
-    timeline.hear([world.write_state(*kept), *timeline.take_events()])
+    written = world.write_state(*kept)
+    timeline.step()
 
-    world.open(group, 22)
+    world.open(group, 22)  # before netmend has seen it gone
+    timeline.hear([written])
     timeline.calm()
 
     assert world.ports(group) == [443]
