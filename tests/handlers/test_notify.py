@@ -43,7 +43,7 @@ def test_a_repair_is_one_message_that_says_what_who_and_how_to_undo_it(world, we
     assert webhook.texts == [published]
     assert published.splitlines() == [
         f"{web} (123456789012/us-east-1): ingress tcp 22 from 10.0.0.0/8 is missing.",
-        f"Changed by: {DEVELOPER}",
+        f"Changed by: {DEVELOPER} as {finding['session']} from {finding['source_ip']}",
         "Declared by: aws_security_group_rule.port_22 in s3://acme/states/network.tfstate",
         "netmend put it right.",
         f"To undo it: netmend undo {finding['journal_id']}",

@@ -3,9 +3,10 @@
 from itertools import pairwise
 from math import inf
 
-from tests.simulation.facts import UNTRUSTED_GROUP, YAML_GROUP
+from tests.simulation.facts import UNTRUSTED_GROUP, YAML_GROUP, Rule
 from tests.simulation.terraform import Apply
 from tests.simulation.violation import CONVERGENCE, Violation
+from tests.simulation.witness import UNREAD_STATE
 
 
 class Convergence:
@@ -45,7 +46,7 @@ class Convergence:
                     for each in one.standalone.values()
                 )
             case "absorbed":
-                return self._came_from_the_cloud(fact)
+                return self._came_from_the_cloud(fact) and not self._came_with_its_resource(fact)
             case "never_applied":
                 return self._was_never_applied(fact)
             case "duplicate_state":
@@ -87,6 +88,19 @@ class Convergence:
             for old, new in self._entries(fact)
         )
 
+    def _came_with_its_resource(self, fact):
+        """Terraform creates or imports only what is configured, so such a rule needs no event."""
+        versions = (each for some in self._truth.versions.values() for each in some if each.state)
+        held = [one for each in versions for one in each.state.standalone.values()]
+        ids = {each.id for each in held if each.fact == fact}
+        deeds = (each for each in self._world.network.deeds if each.alters_access)
+        return (
+            isinstance(fact, Rule)
+            and bool(ids)
+            and all(each.fact == fact for each in held if each.id in ids)
+            and not any(each.old and fact == (each.old if _is_applied(each) else each.new) for each in deeds)
+        )
+
     def _was_never_applied(self, fact):
         last_live = max((each.time for each in self._world.network.deeds if each.old == fact), default=0)
         return any(new.time > last_live for _, new in self._entries(fact))
@@ -103,8 +117,11 @@ class Convergence:
                     yield old, new
 
     def _excuse(self, fact, reasons):
-        if reasons & {"absorbed", "never_applied"} and (excuse := self._witness.excuse_for_doubting(fact)):
+        is_doubted = reasons & {"absorbed", "never_applied"} and not self._came_with_its_resource(fact)
+        if is_doubted and (excuse := self._witness.excuse_for_doubting(fact)):
             return excuse
+        if "duplicate_state" in reasons and self._witness.missed_a_state(fact):
+            return UNREAD_STATE
         raise Violation(
             CONVERGENCE, f"[{fact}] is configured but not live, and {reasons or 'no reason'} is untrue"
         )

@@ -35,6 +35,7 @@ class Function:
         """An event may be late, lost or sent twice, and so out of order."""
         random, faults = self._world.random, self._world.faults
         if random.random() < faults.loss:
+            self._world.witness.lost.add(trail.deed_number(event))
             return
         for _ in range(1 + (random.random() < faults.duplicate)):
             self.send(event, random.uniform(0, 300 if random.random() < faults.delay else 4))
@@ -87,7 +88,8 @@ class Function:
         result = reconcile(requests)
         world.referee.note_result(process, requests, result)
         failed = [each for each, some in zip(batch, asked, strict=True) if not result.failed.isdisjoint(some)]
-        if not failed and not any(each.reason == "out_of_time" for each in result.findings):
+        was_cut_short = process.was_refused and result.errors
+        if not (failed or was_cut_short or any(each.reason == "out_of_time" for each in result.findings)):
             checked = {each.id for request in requests for each in request.pointers}
             world.witness.note_run(process, filter(None, map(trail.deed_number, batch)), checked)
         if self._cloud == "gcp":

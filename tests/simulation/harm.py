@@ -26,12 +26,12 @@ class Harm:
         excuse = None
         if deed.new and not (is_configured or is_accepted):
             excuse = self._witness.excuse_for_making(deed.new, process)
+            if not excuse:
+                raise Violation(MAKES, f"{process} makes [{deed.new}], which no configuration has")
         for last in filter(None, map(self._last_change, sorted(deed.slots))):
-            self._check_reversal(last, process, is_configured or is_accepted or excuse)
+            self._check_reversal(last, process, is_wanted=bool(deed.new))
         if excuse:
             self._counts[excuse] += 1
-        elif deed.new and not (is_configured or is_accepted):
-            raise Violation(MAKES, f"{process} makes [{deed.new}], which no configuration has")
         elif all(deed.old in each.configured for each in wishes) and not is_accepted:
             self._counts[self._excuse_for_taking(deed, process)] += 1
 

@@ -12,11 +12,24 @@ from netmend.clouds.store import Revision, Store
 from netmend.declared import grading
 from netmend.engine import break_glass, observe
 from netmend.engine.decide import guards
+from netmend.engine.decide.evidence.weighing import Weighing
 from netmend.engine.repair import pending
-from netmend.model.claims import Graded
+from netmend.model.claims import Arrival, Graded
+from netmend.operations import pauses
 from netmend.records import journal
 from netmend.records.ledger import Ledger
-from tests.simulation.violation import APPLY, CLAIM, CONVERGENCE, JOURNAL, LEASE, LIMIT, PAUSE, REST, SETTLE
+from tests.simulation.violation import (
+    APPLY,
+    CONVERGENCE,
+    JOURNAL,
+    KEEPS,
+    LEASE,
+    LIMIT,
+    MAKES,
+    PAUSE,
+    REST,
+    SETTLE,
+)
 
 
 class Mutant(NamedTuple):
@@ -42,6 +55,30 @@ def _without_doubt(doubt):
     return _swap(grading, "grade", grade)
 
 
+def _weighing(*, trusts=None, claim_with=lambda claim: {}, **unknown):
+    """It trusts in spite of one doubt, or sees a claim's history or the evidence otherwise."""
+    real = Weighing.weigh
+
+    def weigh(self, claim, known):
+        weighed = real(self, replace(claim, **claim_with(claim)), replace(known, **unknown))
+        return None if weighed and weighed.doubt == trusts else weighed
+
+    return _swap(Weighing, "weigh", weigh)
+
+
+def _as_never_new(claim):
+    return {"arrival": claim.arrival and replace(claim.arrival, is_new_resource=False)}
+
+
+def _without_defaults(self, snapshot, ledger_of, live, now, real=Weighing.__init__):
+    real(self, snapshot, ledger_of, live and replace(live, defaults=frozenset()), now)
+
+
+def _accepting_all(engine, targets, is_paused, real=pauses._accept_live):
+    for each in real(engine, targets, is_paused).unaccepted:
+        pauses.accept.accept(engine, each)
+
+
 def _journal_only_afterwards(store, key, record, *, expected, write=Store.write):
     if key.startswith(journal.FOLDER) and not expected:
         return Revision(record, "unwritten")
@@ -65,7 +102,7 @@ MUTANTS = {
     "guard_locks": Mutant(_without("guard_locks"), APPLY, 7),
     "guard_other_locks": Mutant(_without("guard_other_locks"), APPLY, 8),
     "guard_settle": Mutant(_without("guard_settle"), SETTLE, 1),
-    "guard_sources": Mutant(_without("guard_sources"), CLAIM, 68),
+    "guard_sources": Mutant(_without("guard_sources"), KEEPS, 68),
     "guard_pause": Mutant(_without("guard_pause"), PAUSE, 1),
     "guard_undone": Mutant(_without("guard_undone"), PAUSE, 10),
     "guard_failures": Mutant(_without("guard_failures"), REST, 24),
@@ -84,11 +121,23 @@ MUTANTS = {
         LIMIT,
         512,
     ),
-    "rivals": Mutant(_swap(grading, "_decide", _ignoring_rivals), CLAIM, 300),
-    "absorbed": Mutant(_without_doubt("absorbed"), CLAIM, 16),
-    "former": Mutant(_without_doubt("former"), CLAIM, 1),
-    "mirror": Mutant(_without_doubt("mirror"), CLAIM, 1),
-    "tainted": Mutant(_without_doubt("tainted"), CLAIM, 73),
-    "unreadable_source": Mutant(_without_doubt("unreadable_source"), CLAIM, 20),
-    "untrusted_inline": Mutant(_without_doubt("untrusted_inline"), CLAIM, 19),
+    "rivals": Mutant(_swap(grading, "_decide", _ignoring_rivals), CONVERGENCE, 0),
+    "former": Mutant(_without_doubt("former"), MAKES, 0),
+    "mirror": Mutant(_without_doubt("mirror"), MAKES, 0),
+    "unreadable_source": Mutant(_without_doubt("unreadable_source"), MAKES, 0),
+    "untrusted_inline": Mutant(_without_doubt("untrusted_inline"), MAKES, 0),
+    "resume": Mutant(_swap(pauses, "_accept_live", _accepting_all), MAKES, 0),
+    # The rules of evidence, in the order of the table in docs/declared.md
+    "a default": Mutant(_swap(Weighing, "__init__", _without_defaults), MAKES, 0),
+    "duplicate_state": Mutant(_weighing(trusts="duplicate_state"), MAKES, 0),
+    "there from the start": Mutant(
+        _weighing(claim_with=lambda claim: {"arrival": claim.arrival or Arrival()}), CONVERGENCE, 0
+    ),
+    "a new resource": Mutant(_weighing(claim_with=_as_never_new), CONVERGENCE, 0),
+    "a new resource that is an edit": Mutant(_weighing(is_edit=False), MAKES, 0),
+    "never_applied": Mutant(_weighing(trusts="never_applied"), MAKES, 0),
+    "made by a person": Mutant(_weighing(by_person=None), MAKES, 0),
+    "made by Terraform": Mutant(_weighing(by_terraform=None), CONVERGENCE, 0),
+    "read before state had it": Mutant(_weighing(drifted=0), MAKES, 0),
+    "settling": Mutant(_weighing(trusts="settling"), MAKES, 0),
 }

@@ -37,6 +37,7 @@ class Process:
         self._sleep, self.config = sleep, self._world.config
         self.started, self.deadline = self.now(), self.now() + seconds
         self.is_undoing, self.is_planning = is_undoing, is_planning
+        self.was_refused = False  # a call failed, so some of its work may have been put off
         self.views = []  # of the network, that it judged
         self.on_view = self.views.append
         self.journal_url = None
@@ -89,6 +90,7 @@ class Process:
         etag = self.call(partial(self._use, self._world.bucket.put, url, body, expected), "puts", url)
         if self._chance(self._world.faults.error):
             self._scheduler.note(self, "retries that put, whose answer was lost, and is refused")
+            self.was_refused = True
             raise Contended(f"{url} was changed by another writer")
         return etag
 
@@ -173,6 +175,7 @@ class Process:
     def _maybe_fail(self, what, error):
         if self._chance(self._world.faults.error):
             self._scheduler.note(self, what)
+            self.was_refused = True
             with translated("aws", REGION):
                 raise error()
 

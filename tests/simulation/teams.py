@@ -27,6 +27,7 @@ class Team:
             self._configure_hotfixes: 3,
             self._refresh: 4,
             self._rename: 2,
+            self._hand_back: 2,
             self.module.plan_only: 1,
             self._migrate: 1,
             lambda: self._hand_over(other): 2,
@@ -63,6 +64,10 @@ class Team:
         for key in self._some_keys():
             self.module.rename(key)
         yield from self._refresh()
+
+    def _hand_back(self):
+        self.module.hand_back()
+        yield 1
 
     def _migrate(self):
         if not self._has_migrated:

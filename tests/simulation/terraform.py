@@ -99,6 +99,16 @@ class Module:
         """A `moved` block, which takes effect when the state is next written."""
         self.suffixes[key] = self.suffixes.get(key, "") + "_moved"
 
+    def hand_back(self):
+        """`state rm` and `import` for each rule that netmend has restored, whatever that rule is by now."""
+        network = self._world.network
+        for key, held in self.held.items():
+            restored = [each.after.id for each in network.makings(held.fact) if each.author.role == "netmend"]
+            found = restored and network.with_id(restored[-1])
+            if key.startswith(VPC_RULE) and found and not self._find(key):
+                self.held[key] = Standalone(found.fact, found.id)
+        self.write_state()
+
     def migrate(self):
         """`init -migrate-state`. Gives the backend that is left behind."""
         abandoned, self.backend = self.backend, Backend(self._world, f"new/{self.backend}")

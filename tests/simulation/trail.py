@@ -1,5 +1,6 @@
 """The events that CloudTrail, S3 and Google's audit log send."""
 
+from netmend.model.calls import leaves
 from netmend.model.text import timestamp
 from tests.simulation.facts import ACCOUNT, CIDR, POLICY, REGION, Entry, Field, Placement
 
@@ -12,8 +13,8 @@ def record_of(deed):
 
 def deed_number(message):
     """Of the deed that a message tells of, if it does."""
-    number = message.get("eventID") or message.get("insertId")
-    return number and int(number)
+    numbers = (each for name in ("eventID", "insertId", "event_id") for each in leaves(message, name))
+    return next(map(int, numbers), None)
 
 
 def _log_entry(deed):

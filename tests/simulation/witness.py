@@ -12,13 +12,14 @@ UNSEEN_DRIFT = "exempt: absorbed with no event and no read"
 UNREAD_STATE = "exempt: a state was overwritten unread"
 LOST_EVENT = "exempt: doubted, as the event that made it was lost"
 VAGUE_EVENT = "exempt: doubted, as an event without values could be about another"
-SLOW_APPLY = "exempt: doubted, as an unlocked apply by no deployer outlasted settle"
+SLOW_APPLY = "exempt: doubted, as an unlocked apply outlasted settle"
 
 
 class Witness:
     def __init__(self, world):
         self._truth, self._network, self._scheduler = world.truth, world.network, world.scheduler
         self._config = world.config
+        self.lost = set()  # the numbers of the deeds whose events will never come
         self._heard = {}  # by a deed's number, when its event was first dealt with
         self._seen_drifting = defaultdict(list)  # by fact, when a read showed it while no state had it
         self._policy = None  # as last read
@@ -64,7 +65,10 @@ class Witness:
         makings = [each for each in self._network.makings(fact) if not is_repair(each)]
         before = [each for each in makings if each.time <= entered][-1:]
         after = [each for each in makings if each.time > entered][:1]
+        is_hasty = self._scheduler.now < entered + self._config.settle_seconds
         for deed in before or after:
+            if is_hasty and deed.number not in self.lost:
+                continue  # its event may have been on the way
             was_seen = any(deed.time < each < entered for each in self._seen_drifting[fact])
             if not (isinstance(deed.author, Apply) or was_seen or self.has_heard(deed, process.started)):
                 return UNSEEN_DRIFT
@@ -75,10 +79,8 @@ class Witness:
         makings = [each for each in self._network.makings(fact) if not is_repair(each)]
         if makings and not self.has_heard(makings[-1]):
             return LOST_EVENT
-        if makings and isinstance(apply := makings[-1].author, Apply) and not self._config.deployers:
-            is_unlocked = apply.locked_at is None
-            if is_unlocked and apply.written_at > makings[-1].time + self._config.settle_seconds:
-                return SLOW_APPLY
+        if makings and self._was_taken_for_drift(makings[-1]):
+            return SLOW_APPLY
         return VAGUE_EVENT if fact in self._mistaken else None
 
     def missed_a_state(self, fact):
@@ -92,9 +94,20 @@ class Witness:
                     if len(forms) > 2:
                         return True
                     forms = [form]
-            if len(forms) > 1 and not versions[-1].state:
+            if len(forms) > (2 if versions[-1].state else 1):
                 return True
         return False
+
+    def _was_taken_for_drift(self, deed):
+        """Anyone can send Terraform's user agent. A deployer is believed until its change is reverted."""
+        apply = deed.author
+        if not isinstance(apply, Apply) or apply.locked_at is not None:
+            return False
+        was_reverted = any(
+            is_repair(each) and each.old == deed.new for each in self._network.deeds[deed.number :]
+        )
+        is_slow = apply.written_at > deed.time + self._config.settle_seconds
+        return is_slow and (was_reverted or not self._config.deployers)
 
     def _entered(self, fact, time):
         """Since when the states have had the fact without a break."""

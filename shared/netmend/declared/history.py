@@ -56,9 +56,9 @@ class _Past:
         return statement
 
     def _copied(self, claim: Claim, moment: Moment) -> float:
-        alike = (each for each in self._by_item[claim.item] if each.origin == claim.origin)
+        alike = [each for each in self._by_item[claim.item] if each.origin == claim.origin]
         holders = {each.source: each.copied for each in alike if each.status != "former"}
-        return holders.get(claim.source, moment.written if holders else 0)
+        return holders.get(claim.source, moment.written if alike else 0)
 
     def _arrival(self, claim: Claim, moment: Moment) -> Arrival | None:
         alike = [each for each in self._by_item[claim.item] if each.origin == claim.origin]

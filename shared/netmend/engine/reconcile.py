@@ -157,7 +157,8 @@ class Engine:
             except Leased:
                 yield self._only_learn(observation)
                 return
-            yield Outcome(errors=tenure.errors)
+            if tenure.errors:  # what the events said was not stored, so they have to come again
+                yield Outcome(errors=tenure.errors, failed=visit.requests)
             if not remaining or not outcome.is_worth_another_round:
                 yield outcome
                 return

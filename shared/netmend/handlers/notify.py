@@ -64,7 +64,7 @@ def message(finding: Finding) -> str:
     lines = [
         f"{finding.target} ({finding.account}/{finding.region}): {what}.",
         *(differences(finding) if finding.drift in ("changed", "untagged") else ()),
-        f"Changed by: {finding.actor or 'not known'}",
+        f"Changed by: {finding.who or 'not known'}",
         *([f"{relation}: {finding.declared_by} in {finding.source}"] if finding.declared_by else ()),
         f"netmend {action}" + (f" ({finding.reason})." if finding.reason else "."),
         *(finding.hint or "").splitlines(),

@@ -61,13 +61,18 @@ class Claim(Struct, Generic[ItemT], frozen=True, omit_defaults=True, gc=False):
     terraform_tags: bool = False  # Terraform reads the tags back, so one more would be drift in its plan
     import_prefix: str | None = None  # set if Terraform finds it by id; goes before that id in an import
     arrival: Arrival | None = None  # None: it has stood from the start, or has long been trusted
-    copied: float = 0  # when its state took it on, if another state already had it
+    copied: float = 0  # when its state took it on, if a state had it before
     left: Moment = NEVER  # when it became a former claim
     left_a_copy: bool = False  # another state had the same claim then, and kept it
 
     @property
     def is_yaml(self) -> bool:
         return self.origin in ("yaml", "selector")
+
+    @property
+    def joined(self) -> float:
+        """When its own state took it on, by the bucket's clock. 0 if that was before netmend came."""
+        return max(self.copied, self.arrival.at.written if self.arrival else 0)
 
     @property
     def needs_evidence(self) -> bool:

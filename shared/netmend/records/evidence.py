@@ -47,6 +47,17 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
         """Whether Terraform took the value away, and a person has made it again."""
         return self.by_person is not None and 0 < self.removed_by_terraform <= self.by_person.time
 
+    @property
+    def was_ended_by_terraform(self) -> bool:
+        """An apply that deletes what a person put in the value's place may only mean to bring it back."""
+        was_gone = self.missed or 0 < self.removed_by_person <= self.removed_by_terraform
+        return bool(self.removed_by_terraform) and not was_gone
+
+    @property
+    def doubted(self) -> float:
+        """When netmend last learnt of a reason to doubt the value."""
+        return max(self.drifted, self.by_person.learnt if self.by_person else 0)
+
     def vouches_for(self, claim: Claim) -> bool:
         """Whether Terraform made the value, for this stay in state."""
         vouch, arrival = self.by_terraform, claim.arrival

@@ -76,8 +76,7 @@ def decide(
         )
         change = with_undeclared_policy(_timed(change, declared, now), declared, sighting, config.undeclared)
         doubt = guards.guard_sources(change, sighting, observation.snapshot, with_a_say)
-        change = change.held(wait or change.hold or doubt or guards.guard_left_out(change, whole))
-        return _with_closing_command(change, observation)
+        return change.held(wait or change.hold or doubt or guards.guard_left_out(change, whole))
 
     changes, merged = quota.within_quota(observation, list(map(judged, drift)), sightings)
     return Decision(observation, declared, changes, ignored, sightings | merged, evidence, now)
@@ -112,18 +111,3 @@ def _timed(change: Change, declared: Declared, now: float) -> Change:
     if verdict and verdict.settles_at and change.hold and change.is_waiting:
         return change.held(replace(change.hold, retry_in=verdict.settles_at - now))
     return change
-
-
-def _with_closing_command(change: Change, observation: Observation) -> Change:
-    """Only where the live item is the unwanted one. Against a doubted claim, it may be the right one."""
-    why = change.hold or change.kept
-    if not why or change.is_waiting or not change.before:
-        return change
-    is_absorbed = change.drift == "conflict" and why.reason == "absorbed"
-    is_unprotected = change.drift == "changed" and why.reason in ("untrusted_inline", "tainted")
-    if not (change.drift == "undeclared" or is_absorbed or is_unprotected):
-        return change
-    if not (command := observation.kind.closing_command(observation.target, change)):
-        return change
-    why = replace(why, hint=f"{why.hint}\nTo take it away by hand: {command}")
-    return change.held(why) if change.hold else replace(change, kept=why)

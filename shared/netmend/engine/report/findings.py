@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from netmend.engine.decide.decision import Decision
+from netmend.engine.report.closing import with_closing_command
 from netmend.engine.report.hand_backs import hand_backs
 from netmend.engine.report.outcomes import Outcome, put_off
 from netmend.model.changes import RETRY_SECONDS, Change, Hold
@@ -20,7 +21,8 @@ _IN_PROGRESS = Hold(
 
 def finding_for(decision: Decision, change: Change) -> Finding:
     actor, parents = decision.sightings[change.identity].actor, decision.declared.parents
-    finding = finding_of(decision.observation.target, change, time=timestamp(decision.now), actor=actor)
+    shown = with_closing_command(change, decision.observation)
+    finding = finding_of(decision.observation.target, shown, time=timestamp(decision.now), actor=actor)
     if not change.items:  # the target itself is missing
         first = parents[0] if parents else decision.declared.claims[0].claim
         finding = replace(finding, declared_by=first.address, source=first.source)
@@ -29,7 +31,10 @@ def finding_for(decision: Decision, change: Change) -> Finding:
 
 
 def unwritten(decision: Decision, changes: Iterable[Change]) -> list[Line]:
-    return [Line(change, finding_for(decision, change)) for change in changes]
+    return [
+        Line(with_closing_command(each, decision.observation), finding_for(decision, each))
+        for each in changes
+    ]
 
 
 def in_progress(decision: Decision) -> Outcome:

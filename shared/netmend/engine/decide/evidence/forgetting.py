@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from netmend.engine.decide.evidence.notes import entered
 from netmend.engine.decide.evidence.weighing import Weighing
 from netmend.engine.observe import Observation
 from netmend.model.claims import Claim
 from netmend.model.items import Item
-from netmend.model.text import DAY
+from netmend.model.text import DAY, HOUR
 from netmend.records.digest import MEMORY, Entry
 from netmend.records.evidence import Evidence
 
@@ -30,6 +31,8 @@ def worth_keeping(
         some, blank = claims[known.item], Evidence(known.item)
         if known.missed or known.removed_by_terraform or any(each.needs_evidence for each in some):
             return False
+        if known.by_terraform and any(now - entered(each).noticed < HOUR for each in some):
+            return False  # the event of an earlier edit by hand may be yet to come
         return all(
             each.status != "former" and not (weighing.weigh(each, known) or weighing.weigh(each, blank))
             for each in some
@@ -62,9 +65,8 @@ def without_spent_history(
             return True
         # A refresh drops what a person took away, though the configuration still has it.
         known = weighing.known(former)
-        is_withdrawn = known.removed_by_terraform > known.removed_by_person
         return not has_vanished(former, entry) and (
-            is_withdrawn or (is_asked and not (known.missed or known.removed_by_person))
+            known.was_ended_by_terraform or (is_asked and not (known.missed or known.removed_by_person))
         )
 
     def settled(claim: Claim) -> Claim:

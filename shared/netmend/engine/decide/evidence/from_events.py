@@ -125,11 +125,11 @@ class _Hearing:
     def _only_puts_back(self, known: Evidence, time: float) -> bool:
         """Making a claimed value live again changes no grade."""
         claim = self._state.claim_of(known.item)
-        if not claim or time < entered(claim).written or known.is_withdrawn_from(claim):
+        if not claim or time <= entered(claim).written or known.is_withdrawn_from(claim):
             return False
         if not claim.arrival or claim.arrival.is_new_resource or known.accepted or known.vouches_for(claim):
             return True
-        return bool(known.shown) and (time > known.shown or bool(known.removed_by_person))
+        return bool(known.shown) and (time > known.shown or 0 < known.removed_by_person <= time)
 
     def _made_by_terraform(self, item: Item, act: Act) -> None:
         known = self.notes[item]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from netmend.declared.locks import Lock
+from netmend.declared.snapshot import Snapshot
 from netmend.engine.decide.evidence.notes import InState, Notes
 from netmend.engine.observe import Observation
 from netmend.model.changes import Change
@@ -12,6 +12,8 @@ from netmend.model.claims import NEVER, Declared
 from netmend.model.items import Item
 from netmend.records.evidence import Evidence
 from netmend.records.ledger import Ledger
+
+READ_LAG = 30  # seconds for which a read may miss what a call has made
 
 
 def strays(
@@ -65,7 +67,7 @@ def seen(
         else:
             notes.update(item, live_since=0, shown=known.shown if claim else 0)
         if not claim and not is_locked:
-            _let_lapse(notes, item, state.left(item).noticed, observation.snapshot.locks, settle)
+            _let_lapse(notes, item, state.left(item).noticed, observation.snapshot, settle)
 
     for wanted in (
         each.after.item for each in changes if each.after and each.alters_access and not is_locked
@@ -84,14 +86,17 @@ def note_repairs(notes: Notes, made: Iterable[Change]) -> None:
             notes.update(change.after.item, missed=0)
 
 
-def _let_lapse(notes: Notes, item: Item, left_state: float, locks: Sequence[Lock], settle: int) -> None:
+def _let_lapse(notes: Notes, item: Item, left_state: float, snapshot: Snapshot, settle: int) -> None:
     """For a value that no state claims. What spoke for its last stay is kept, as it may only be moving."""
     known = notes[item]
     if known.accepted > left_state:
         notes.update(item, accepted=0)
     vouch = known.by_terraform
-    if not vouch or vouch.learnt < left_state or any(lock.since <= vouch.time + 1 for lock in locks):
+    if not vouch or vouch.learnt < left_state:
         return
+    if snapshot.unreadable or any(int(lock.since) <= vouch.time for lock in snapshot.locks):
+        return  # that apply's state may be yet to come
     # Anyone can send Terraform's user agent. A deployer's word holds until the value has gone and come back.
-    if (known.live_since if vouch.is_deployer else notes.now) > vouch.learnt + settle:
+    last_chance = vouch.learnt + max(settle, READ_LAG)
+    if (known.live_since if vouch.is_deployer else notes.now) > last_chance:
         notes.update(item, by_terraform=replace(vouch, has_lapsed=True))

@@ -20,12 +20,12 @@ class InState:
         counting = [
             each.claim for each in graded if each.grade != "shadow" or each.doubt in ("replaced", "default")
         ]
-        # Of two copies of a state the newer speaks. A list lags a standalone resource, so there the older does.
-        withdrawn = {(each.origin, each.item): each.copied for each in self.claims if each.left_a_copy}
+        # Of two copies of a state, the newer counts. Of a resource and a list that lags it, the older.
+        withdrawn = {(each.origin, each.item): each.joined for each in self.claims if each.left_a_copy}
         newest = {
             (each.origin, each.item): each
             for each in sorted(counting, key=entered)
-            if each.copied >= withdrawn.get((each.origin, each.item), 0)
+            if each.joined >= withdrawn.get((each.origin, each.item), 0)
         }
         self._counting = {each.item: each for each in sorted(newest.values(), key=entered, reverse=True)}
         formers = sorted(

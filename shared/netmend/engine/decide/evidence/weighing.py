@@ -66,7 +66,12 @@ class Weighing:
             return None
         if known.vouches_for(claim) or known.accepted > arrival.after_leaving.noticed:
             return None
+        settle = self._snapshot.config.settle_seconds
         if known.by_person or known.drifted:
+            # It has gone and come back since, so the event of whoever brought it back may be on its way.
+            is_back = claim.item in self._live and not 0 < known.live_since <= known.doubted
+            if is_back and self._now < arrival.at.noticed + settle:
+                return Graded(claim, "unverified", "settling", settles_at=arrival.at.noticed + settle)
             is_put_back = arrival.after_leaving != NEVER and not (known.by_person or known.is_edit)
             return Graded(claim, "unverified", "absorbed", is_put_back=is_put_back)
         if arrival.predates_evidence:
@@ -74,7 +79,7 @@ class Weighing:
         shown = known.shown if known.shown >= arrival.after_leaving.noticed else 0
         if not shown and claim.item not in self._live:
             return Graded(claim, "unverified", "never_applied")
-        settles_at = max(arrival.at.noticed, shown or self._now) + self._snapshot.config.settle_seconds
+        settles_at = max(arrival.at.noticed, shown or self._now) + settle
         return (
             Graded(claim, "unverified", "settling", settles_at=settles_at) if self._now < settles_at else None
         )
@@ -94,10 +99,12 @@ class Weighing:
 
     def _went_with(self, former: Claim, claim: Claim, known: Evidence) -> bool:
         """A resource that has only moved leaves the older of the two states, and stays live."""
-        if known.is_withdrawn_from(claim) and known.removed_by_terraform >= claim.copied:
+        if known.is_withdrawn_from(claim) and known.removed_by_terraform >= claim.joined:
             return True
-        if claim.copied > former.copied:
+        if claim.joined > former.joined:
             return False
+        if self._snapshot.digest.sources[claim.source].written <= former.joined:
+            return True  # nobody has used this state since it was copied
         if known.by_person and known.by_person.time >= former.left.written:
             return True
         was_live = known.shown >= former.left.noticed or known.removed_by_person >= former.left.written
@@ -114,7 +121,7 @@ class Weighing:
         if shadow.doubt == "deposed":
             return False
         is_mirror = claim.origin == "inline" and claim.item.section in self._standalone(claim.target)
-        return known.is_back_by_hand or (is_mirror and known.is_hand_made)
+        return (known.was_ended_by_terraform and known.is_back_by_hand) or (is_mirror and known.is_hand_made)
 
     def _sections_with_standalone(self, target: str) -> set[str]:
         claims = self._snapshot.entry(target).claims
