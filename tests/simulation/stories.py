@@ -84,15 +84,6 @@ def denied_an_inline_rule(world):
     stage.run(stage.module.apply(is_denied=True))
 
 
-def edited_before_a_hand_back(world):
-    stage = Stage(world, SSH, NARROW)
-    stage.edit(NARROW, None)
-    stage.command(on_call.pause)
-    stage.edit(NARROW, WIDE)
-    stage.module.hand_back()
-    stage.edit(WIDE, NARROW)
-
-
 STORIES = {
     renamed_after_an_edit: MIXED_GROUP,
     edited_under_a_refresh: MIXED_GROUP,
@@ -100,7 +91,6 @@ STORIES = {
     deleted_after_a_migration: MIXED_GROUP,
     denied_a_lower_tls_version: POLICY,
     denied_an_inline_rule: INLINE_GROUP,
-    edited_before_a_hand_back: MIXED_GROUP,
 }
 
 

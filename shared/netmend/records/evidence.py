@@ -76,7 +76,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
 
     def joined(self, other: "Evidence") -> "Evidence":
         """What two workers learnt at the same time. A doubt that either has is kept."""
-        return replace(
+        both = replace(
             self,
             by_person=_later(self.by_person, other.by_person),
             by_terraform=_later(self.by_terraform, other.by_terraform),
@@ -84,6 +84,8 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
             is_hand_made=self.is_hand_made or other.is_hand_made,
             **{name: max(getattr(self, name), getattr(other, name)) for name in _TIMES},
         )
+        back = max(both.accepted, both.by_terraform.time if both.by_terraform else 0)
+        return replace(both, removed_by_terraform=0) if back >= both.removed_by_terraform else both
 
 
 _TIMES = [name for name, shape in Evidence.__annotations__.items() if shape is float]

@@ -135,8 +135,7 @@ class _Hearing:
         known = self.notes[item]
         if not _is_news(act, known.by_terraform):
             return
-        is_gone = (act.time, self._is_present(item)) < (known.removed_by_terraform, True)
-        removed = known.removed_by_terraform if is_gone else 0
+        removed = known.removed_by_terraform if known.removed_by_terraform > act.time else 0
         self.notes.update(item, by_terraform=act, removed_by_terraform=removed, is_hand_made=False)
         self._lapse_if_overtaken(item)
 
@@ -160,13 +159,9 @@ class _Hearing:
         known, claim = self.notes[item], self._state.claim_of(item)
         made = known.by_terraform.time if known.by_terraform else 0
         is_about_another = claim and time < entered(claim).written and not 0 < made <= time
-        is_back = (made, self._is_present(item)) >= (time, True)
+        is_back = made >= time  # within one second, that is a replacement
         if not (is_about_another or is_back) and (item in self.notes or self._was_declared(item)):
             self.notes.update(item, removed_by_terraform=max(time, known.removed_by_terraform))
-
-    def _is_present(self, item: Item) -> bool:
-        """Within one second, only the cloud or a state can say which of two calls came last."""
-        return item in self._live or self._state.claim_of(item) is not None
 
     def _was_declared(self, item: Item) -> bool:
         return self._state.had_before(item, inf) or self.notes[item].by_terraform is not None
