@@ -4,7 +4,7 @@ from itertools import pairwise
 from math import inf
 
 from tests.simulation.facts import UNTRUSTED_GROUP, YAML_GROUP, Rule
-from tests.simulation.terraform import Apply
+from tests.simulation.terraform import MOVED, Apply
 from tests.simulation.violation import CONVERGENCE, Violation
 from tests.simulation.witness import UNREAD_STATE
 
@@ -69,12 +69,15 @@ class Convergence:
         return {each.item for some in self._findings.values() for each in some if each.target == target}
 
     def _is_held_twice(self, fact):
-        """A copy lies abandoned, or Terraform took away a value that two states had."""
-        removals = (each for each in self._world.network.deeds if each.old == fact and _is_applied(each))
-        return bool(self._truth.abandoned) or any(
-            sum(fact in one.resource_facts for one in self._truth.states(each.time).values()) > 1
-            for each in removals
-        )
+        """A copy lies abandoned, or resources of two teams have had this one value."""
+        keys = {key for key, each in self._resources() if each.fact == fact}
+        return bool(self._truth.abandoned) or len(keys) > 1
+
+    def _resources(self):
+        """Each that any state has ever held, by the key that the configuration has for it."""
+        versions = (each for some in self._truth.versions.values() for each in some if each.state)
+        held = (pair for each in versions for pair in each.state.standalone.items())
+        return [(address.replace(MOVED, ""), each) for address, each in held]
 
     def _came_from_the_cloud(self, fact):
         """Whether a state took it on, since Terraform last made it, because it was already live."""
@@ -90,14 +93,13 @@ class Convergence:
 
     def _came_with_its_resource(self, fact):
         """Terraform creates or imports only what is configured, so such a rule needs no event."""
-        versions = (each for some in self._truth.versions.values() for each in some if each.state)
-        held = [one for each in versions for one in each.state.standalone.values()]
-        ids = {each.id for each in held if each.fact == fact}
+        held = self._resources()
+        names = {name for key, each in held if each.fact == fact for name in (key, each.id)}
         deeds = (each for each in self._world.network.deeds if each.alters_access)
         return (
             isinstance(fact, Rule)
-            and bool(ids)
-            and all(each.fact == fact for each in held if each.id in ids)
+            and bool(names)
+            and all(each.fact == fact for key, each in held if key in names or each.id in names)
             and not any(each.old and fact == (each.old if _is_applied(each) else each.new) for each in deeds)
         )
 

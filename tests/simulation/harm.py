@@ -21,7 +21,7 @@ class Harm:
     def check(self, deed, process):
         # Wishes count as they stood at any moment from the worker's last check to its write.
         wishes = self._truth.wishes(since=process.locks_checked)
-        is_configured = any(deed.new in each.configured for each in wishes)
+        is_configured = any(deed.new in each.configured for each in wishes) or self._is_being_applied(deed)
         is_accepted = any(deed.new in each.accepted for each in wishes)
         excuse = None
         if deed.new and not (is_configured or is_accepted):
@@ -35,6 +35,10 @@ class Harm:
         elif all(deed.old in each.configured for each in wishes) and not is_accepted:
             self._counts[self._excuse_for_taking(deed, process)] += 1
 
+    def _is_being_applied(self, deed):
+        authors = (each.author for each in self._network.makings(deed.new) if isinstance(each.author, Apply))
+        return deed.new is not None and any(each.written_at > deed.time for each in authors)
+
     def _excuse_for_taking(self, deed, process):
         fact, last = deed.old, self._last_change(deed.old.slot)
         if last.time >= process.shown_at:
@@ -42,6 +46,8 @@ class Harm:
         is_dropped = all(fact not in each.resource_facts for each in self._truth.states(deed.time).values())
         if is_dropped and deed.new and not isinstance(last.author, Apply):
             return "exempt: an edit made a value that a refresh had dropped"
+        if self._truth.is_torn and fact not in self._truth.in_state(deed.time) and last.author == DEVELOPER:
+            return "exempt: a person's item that only an unreadable state has"
         if self._witness.missed_a_state(fact):
             return UNREAD_STATE
         raise Violation(KEEPS, f"{process} takes away [{fact}], which is configured")

@@ -74,8 +74,8 @@ def _without_defaults(self, snapshot, ledger_of, live, now, real=Weighing.__init
     real(self, snapshot, ledger_of, live and replace(live, defaults=frozenset()), now)
 
 
-def _accepting_all(engine, targets, is_paused, real=pauses._accept_live):
-    for each in real(engine, targets, is_paused).unaccepted:
+def _accepting_all(engine, targets, hurried, real=pauses._accept_live):
+    for each in real(engine, targets, hurried).unaccepted:
         pauses.accept.accept(engine, each)
 
 

@@ -11,6 +11,8 @@ from tests.simulation.facts import Entry, Field
 from tests.simulation.network import Refused
 from tests.simulation.states import ACL_RULE, CLASSIC_RULE, VPC_RULE, Standalone, State, as_json
 
+MOVED = "_moved"
+
 
 @dataclass(eq=False)
 class Apply:
@@ -97,7 +99,7 @@ class Module:
 
     def rename(self, key):
         """A `moved` block, which takes effect when the state is next written."""
-        self.suffixes[key] = self.suffixes.get(key, "") + "_moved"
+        self.suffixes[key] = self.suffixes.get(key, "") + MOVED
 
     def hand_back(self):
         """`state rm` and `import` for each rule that netmend has restored, whatever that rule is by now."""

@@ -64,6 +64,10 @@ class Truth:
     def was_locked(self, since):
         return any(held for _, held in _from(self._locks, since))
 
+    @property
+    def is_torn(self):
+        return any(not some[-1].state for some in self.versions.values())
+
     def states(self, time):
         """By source, the last one that could be read."""
         readable = {

@@ -80,7 +80,8 @@ class Witness:
     def excuse_for_doubting(self, fact):
         """Why nothing could have told netmend that the fact, which is configured, was applied."""
         makings = [each for each in self._network.makings(fact) if not is_repair(each)]
-        if makings and not self.has_heard(makings[-1]):
+        applied = [each for each in makings if isinstance(each.author, Apply)]
+        if not all(map(self.has_heard, [*makings[-1:], *applied[-1:]])):
             return LOST_EVENT
         if makings and self._was_taken_for_drift(makings[-1]):
             return SLOW_APPLY
@@ -126,14 +127,19 @@ class Witness:
         return is_slow and (was_reverted or not self._config.deployers)
 
     def _entered(self, fact, time):
-        """Since when the states have had the fact without a break."""
+        """Since when the states have had the fact without a break, in a resource if one has it now."""
         versions = (each for some in self._truth.versions.values() for each in some if each.time <= time)
-        entered = None
+        entered, is_in_resource = None, self._is_in_resource(fact, time)
         for moment in sorted({each.time for each in versions}, reverse=True):
-            if fact not in self._truth.in_state(moment):
+            if fact not in self._truth.in_state(moment) or is_in_resource > self._is_in_resource(
+                fact, moment
+            ):
                 break
             entered = moment
         return entered
+
+    def _is_in_resource(self, fact, time):
+        return any(fact in each.resource_facts for each in self._truth.states(time).values())
 
 
 def is_repair(deed):

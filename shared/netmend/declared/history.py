@@ -1,6 +1,6 @@
 """When each value entered state and left it. Pure.
 
-A resource is followed by its cloud id, and never by its address. So `moved`, or a move to another state,
+A resource is followed by its cloud id, and its address can only add doubt. So `moved`, or a move to another state,
 changes nothing.
 """
 
@@ -41,7 +41,9 @@ class _Past:
         self._entry = entry
         self._by_item: dict[Item, list[Claim]] = defaultdict(list)
         self._by_resource: dict[str, list[Claim]] = defaultdict(list)
+        self._by_address: dict[tuple[str, str], list[Claim]] = defaultdict(list)
         for claim in (each for each in entry.claims if not each.is_yaml):
+            self._by_address[claim.source, claim.address].append(claim)
             self._by_item[claim.item].append(claim)
             self._by_resource[_resource_of(claim)].append(claim)
 
@@ -64,18 +66,25 @@ class _Past:
         alike = [each for each in self._by_item[claim.item] if each.origin == claim.origin]
         # A value that this state once dropped is graded afresh, even if a copy of the state has kept it.
         alike = [each for each in alike if each.source == claim.source] or alike
-        if standing := [each for each in alike if each.status != "former"]:
-            return standing[0].arrival
-
         resource = _resource_of(claim)
+        if standing := [each for each in alike if each.status != "former"]:
+            # A rule that had another value takes this one on, even if some other rule had it all along.
+            had = {each.item for each in self._by_resource[resource] if each.status != "former"}
+            is_taken_on = claim.import_prefix is not None and had and claim.item not in had
+            return Arrival(moment) if is_taken_on else standing[0].arrival
+
         is_held, left = self._whereabouts(resource, claim.target)
         if not is_held and left == NEVER:
-            return Arrival(moment, is_new_resource=True)
-        if not is_held and (
-            last := [each for each in alike if (_resource_of(each), each.left) == (resource, left)]
-        ):
-            return last[0].arrival  # the resource is back, with the value that it left with
+            return Arrival(moment, is_new_resource=True, is_successor=self._is_successor(claim))
+        last = [each for each in alike if (_resource_of(each), each.left) == (resource, left)]
+        if not is_held and last and last[0].source != claim.source:
+            return last[0].arrival  # the resource has moved, with the value that it left with
         return Arrival(moment, max((each.left for each in self._by_item[claim.item]), default=NEVER))
+
+    def _is_successor(self, claim: Claim) -> bool:
+        return claim.import_prefix is not None and any(
+            each.item != claim.item for each in self._by_address[claim.source, claim.address]
+        )
 
     def _whereabouts(self, resource: str, target: str) -> tuple[bool, Moment]:
         """Whether a state holds the resource and, if none does, when the last one stopped."""

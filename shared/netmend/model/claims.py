@@ -41,6 +41,7 @@ class Arrival(Struct, frozen=True, omit_defaults=True, gc=False):
     at: Moment = NEVER
     after_leaving: Moment = NEVER  # set if state had the value before
     is_new_resource: bool = False  # it came with a resource that no state had held
+    is_successor: bool = False  # which took the address of one with another value, as in a hand-back
     predates_evidence: bool = False  # a release that kept no evidence saw it arrive
 
 
@@ -117,7 +118,7 @@ class Graded(Struct, Generic[ItemT], frozen=True, gc=False):
     doubt: Doubt | None = None
     rival: Claim[ItemT] | None = None  # an equal claim that disagrees
     twin: str = ""  # for `duplicate_state`, the other state
-    settles_at: float = 0  # for `settling`
+    settles_at: float = 0  # until then, an event that is on its way may lift the doubt
     is_put_back: bool = False  # absorbed, but state had it before, and no event says that a person made it
     is_hand_made: bool = False  # a shadow that is known not to be wanted, and so does not stop a removal
 

@@ -1,6 +1,6 @@
 """Stopping repairs for a time, and starting them again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import get_args
 
@@ -59,22 +59,26 @@ def resume(store: Store, target: str, start: Callable[[], Engine], now: float) -
             holds={name: each for name, each in stops.holds.items() if target not in (name, EVERY_TARGET)},
         )
 
-    paused = active(store, now)
-    is_paused = (
-        bool(paused) if target == EVERY_TARGET else not paused.keys().isdisjoint({target, EVERY_TARGET})
-    )
+    paused = controls.read(store).pauses
     names = sorted(ledger.targets_with_one(store)) if target == EVERY_TARGET else [target]
     ledgers = {name: ledger.update(store, name, _without_limits) for name in names}
     controls.update(store, lift)
-    doubtful = [
-        name
-        for name, each in ledgers.items()
-        if any(known.by_person or known.drifted for known in each.evidence)
-    ]
+    doubtful = [name for name, each in ledgers.items() if any(known.doubted for known in each.evidence)]
+    ends_a_pause = any(
+        now < pause.until and (target == EVERY_TARGET or name in (target, EVERY_TARGET))
+        for name, pause in paused.items()
+    )
+    hurried = {name for name in doubtful if ends_a_pause or _drifted_under(paused, name, ledgers[name])}
     try:
-        return _accept_live(start(), doubtful, is_paused) if doubtful else Resumed()
+        return _accept_live(start(), doubtful, hurried) if doubtful else Resumed()
     except NetmendError as error:
         return Resumed(error=str(error))
+
+
+def _drifted_under(paused: Mapping[str, Pause], target: str, known: Ledger) -> bool:
+    """A pause that has run out counts too, since whoever types `resume` may not know that it has."""
+    spans = [paused[name] for name in (target, EVERY_TARGET) if name in paused]
+    return any(pause.since <= each.doubted <= pause.until for pause in spans for each in known.evidence)
 
 
 def _without_limits(current: Ledger) -> Ledger:
@@ -86,10 +90,10 @@ def _unless_lifted(hold: Hold | None) -> Hold | None:
     return hold if hold and hold.reason in get_args(Doubt) else None
 
 
-def _accept_live(engine: Engine, targets: Sequence[str], is_paused: bool) -> Resumed:
+def _accept_live(engine: Engine, targets: Sequence[str], hurried: Collection[str]) -> Resumed:
     """What was done under a pause was done in a hurry, and a value that is not live was closed by someone."""
     absorbed = list(accept.absorbed_on(engine, targets))
-    accepted = [each for each in absorbed if each.is_live and not is_paused]
+    accepted = [each for each in absorbed if each.is_live and each.finding.target not in hurried]
     for each in accepted:
         accept.accept(engine, each)
     return Resumed(accepted, [each for each in absorbed if each not in accepted])

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from netmend.config import Config
 from netmend.engine.decide import attribution, guards, quota
+from netmend.engine.decide.closing import with_closing_command
 from netmend.engine.decide.drift import drift_of
 from netmend.engine.decide.evidence.from_events import heard
 from netmend.engine.decide.evidence.from_reads import seen
@@ -76,7 +77,8 @@ def decide(
         )
         change = with_undeclared_policy(_timed(change, declared, now), declared, sighting, config.undeclared)
         doubt = guards.guard_sources(change, sighting, observation.snapshot, with_a_say)
-        return change.held(wait or change.hold or doubt or guards.guard_left_out(change, whole))
+        change = change.held(wait or change.hold or doubt or guards.guard_left_out(change, whole))
+        return change if change.hold else with_closing_command(change, observation)
 
     changes, merged = quota.within_quota(observation, list(map(judged, drift)), sightings)
     return Decision(observation, declared, changes, ignored, sightings | merged, evidence, now)

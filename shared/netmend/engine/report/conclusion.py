@@ -37,7 +37,8 @@ def conclude(
     news, sightings, waits = [], [], []
     for line in lines:
         sighting = _after(decision.sightings[line.change.identity], line, now)
-        if mandate.notifies and (topic := _topic(line, sighting, now)) and topic not in sighting.told:
+        topic = _topic(line, sighting, now) if mandate.notifies and not _may_clear(decision, line) else None
+        if topic and topic not in sighting.told:
             sighting = replace(sighting, told=sighting.told | {topic})
             if topic != "absorbed" or _is_absorption_news(line.change, notes):
                 news.append(line.finding)
@@ -97,6 +98,11 @@ def _forgetting(
         return final, {}
     kept = forgetting.without_spent_history(entry, observation, weighing, "manual" in causes, now)
     return final, {} if kept is entry else {observation.target.id: (entry, kept)}
+
+
+def _may_clear(decision: Decision, line: Line) -> bool:
+    verdict = decision.declared.verdicts.get(line.change.key)
+    return verdict is not None and decision.now < verdict.settles_at
 
 
 def _is_absorption_news(change: Change, notes: Notes) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from netmend.engine.decide.closing import with_closing_command
 from netmend.engine.decide.decision import Decision
-from netmend.engine.report.closing import with_closing_command
 from netmend.engine.report.hand_backs import hand_backs
 from netmend.engine.report.outcomes import Outcome, put_off
 from netmend.model.changes import RETRY_SECONDS, Change, Hold
@@ -21,8 +21,7 @@ _IN_PROGRESS = Hold(
 
 def finding_for(decision: Decision, change: Change) -> Finding:
     actor, parents = decision.sightings[change.identity].actor, decision.declared.parents
-    shown = with_closing_command(change, decision.observation)
-    finding = finding_of(decision.observation.target, shown, time=timestamp(decision.now), actor=actor)
+    finding = finding_of(decision.observation.target, change, time=timestamp(decision.now), actor=actor)
     if not change.items:  # the target itself is missing
         first = parents[0] if parents else decision.declared.claims[0].claim
         finding = replace(finding, declared_by=first.address, source=first.source)
@@ -31,10 +30,8 @@ def finding_for(decision: Decision, change: Change) -> Finding:
 
 
 def unwritten(decision: Decision, changes: Iterable[Change]) -> list[Line]:
-    return [
-        Line(with_closing_command(each, decision.observation), finding_for(decision, each))
-        for each in changes
-    ]
+    held = (with_closing_command(each, decision.observation) for each in changes)
+    return [Line(change, finding_for(decision, change)) for change in held]
 
 
 def in_progress(decision: Decision) -> Outcome:

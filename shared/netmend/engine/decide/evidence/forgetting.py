@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from netmend.engine.decide.evidence.notes import entered
 from netmend.engine.decide.evidence.weighing import Weighing
 from netmend.engine.observe import Observation
 from netmend.model.claims import Claim
@@ -31,8 +30,8 @@ def worth_keeping(
         some, blank = claims[known.item], Evidence(known.item)
         if known.missed or known.removed_by_terraform or any(each.needs_evidence for each in some):
             return False
-        if known.by_terraform and any(now - entered(each).noticed < HOUR for each in some):
-            return False  # the event of an earlier edit by hand may be yet to come
+        if known.by_terraform and now - known.by_terraform.learnt < HOUR:
+            return False  # events of earlier calls may be yet to come, and have to be put in order
         return all(
             each.status != "former" and not (weighing.weigh(each, known) or weighing.weigh(each, blank))
             for each in some

@@ -8,7 +8,7 @@ from netmend.declared.snapshot import Snapshot
 from netmend.engine.decide.evidence.notes import InState, Notes
 from netmend.engine.observe import Observation
 from netmend.model.changes import Change
-from netmend.model.claims import NEVER, Declared
+from netmend.model.claims import NEVER, Claim, Declared
 from netmend.model.items import Item
 from netmend.records.evidence import Evidence
 from netmend.records.ledger import Ledger
@@ -66,6 +66,13 @@ def seen(
             )
         else:
             notes.update(item, live_since=0, shown=known.shown if claim else 0)
+        if (
+            claim
+            and not is_locked
+            and item in live
+            and _is_back(notes[item], claim, observation.snapshot, now)
+        ):
+            notes.update(item, removed_by_terraform=0)
         if not claim and not is_locked:
             _let_lapse(notes, item, state.left(item).noticed, observation.snapshot, settle)
 
@@ -83,7 +90,15 @@ def note_repairs(notes: Notes, made: Iterable[Change]) -> None:
         if change.before and change.before.item in notes:
             notes.update(change.before.item, live_since=0, shown=0)
         if change.after and change.after.item in notes:
-            notes.update(change.after.item, missed=0)
+            notes.update(change.after.item, missed=0, removed_by_terraform=0)
+
+
+def _is_back(known: Evidence, claim: Claim, snapshot: Snapshot, now: float) -> bool:
+    """For a live value: the apply that removed it went on to make it again, though no event says so."""
+    removed = known.removed_by_terraform
+    is_in_its_state = 0 < removed <= snapshot.digest.sources[claim.source].written and claim.joined < removed
+    is_settled = now > removed + max(snapshot.config.settle_seconds, READ_LAG)
+    return is_in_its_state and is_settled and not (known.is_back_by_hand or snapshot.unreadable)
 
 
 def _let_lapse(notes: Notes, item: Item, left_state: float, snapshot: Snapshot, settle: int) -> None:

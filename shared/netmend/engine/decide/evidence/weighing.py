@@ -6,7 +6,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from netmend.declared.snapshot import Snapshot
-from netmend.model.claims import NEVER, Claim, Doubt, Graded
+from netmend.model.claims import NEVER, Arrival, Claim, Doubt, Graded
 from netmend.model.items import Item, Live
 from netmend.records.evidence import Evidence
 from netmend.records.ledger import Ledger
@@ -29,7 +29,7 @@ class Weighing:
         self._live = {each.item for each in live.described} if live else set()
         self._defaults = live.defaults if live else frozenset()
         self._copies = cache(lambda target: _Copies(snapshot, target))
-        self._standalone = cache(self._sections_with_standalone)
+        self._standalone = cache(self._sources_of_standalone)
 
     def known(self, claim: Claim) -> Evidence:
         return self._evidence(claim.target).get(claim.item) or Evidence(claim.item)
@@ -61,22 +61,31 @@ class Weighing:
             return Graded(
                 claim, "unverified", "unreadable_source"
             )  # that apply's state may be the unread one
-        arrival = claim.arrival
-        if not arrival or (arrival.is_new_resource and not known.is_edit):
+        # As when an earlier version of a state is restored.
+        is_revived = 0 < known.removed_by_terraform <= claim.joined
+        arrival = claim.arrival or Arrival()
+        is_edit = known.is_edit or (arrival.is_successor and known.doubted)
+        if not is_revived and (not claim.arrival or (arrival.is_new_resource and not is_edit)):
             return None
+        return self._by_maker(claim, arrival, known)
+
+    def _by_maker(self, claim: Claim, arrival: Arrival, known: Evidence) -> Graded | None:
         if known.vouches_for(claim) or known.accepted > arrival.after_leaving.noticed:
             return None
         settle = self._snapshot.config.settle_seconds
         if known.by_person or known.drifted:
-            # It has gone and come back since, so the event of whoever brought it back may be on its way.
+            # If it has gone and come back since, the event of whoever brought it back may be on its way.
             is_back = claim.item in self._live and not 0 < known.live_since <= known.doubted
-            if is_back and self._now < arrival.at.noticed + settle:
-                return Graded(claim, "unverified", "settling", settles_at=arrival.at.noticed + settle)
+            settles_at = arrival.at.noticed + settle if is_back else 0
             is_put_back = arrival.after_leaving != NEVER and not (known.by_person or known.is_edit)
-            return Graded(claim, "unverified", "absorbed", is_put_back=is_put_back)
+            return Graded(claim, "unverified", "absorbed", settles_at=settles_at, is_put_back=is_put_back)
         if arrival.predates_evidence:
             return None
-        shown = known.shown if known.shown >= arrival.after_leaving.noticed else 0
+        shown = (
+            known.shown
+            if known.shown >= max(arrival.after_leaving.noticed, known.removed_by_terraform)
+            else 0
+        )
         if not shown and claim.item not in self._live:
             return Graded(claim, "unverified", "never_applied")
         settles_at = max(arrival.at.noticed, shown or self._now) + settle
@@ -93,7 +102,7 @@ class Weighing:
                 return twin
         for former in copies.withdrawn.get(claim.item, ()):
             is_copy = former.source != claim.source and former.origin == claim.origin
-            if is_copy and made < former.left.written and self._went_with(former, claim, known):
+            if is_copy and made <= former.left.written and self._went_with(former, claim, known):
                 return former.source
         return ""
 
@@ -120,14 +129,21 @@ class Weighing:
         claim, known = shadow.claim, self.known(shadow.claim)
         if shadow.doubt == "deposed":
             return False
-        is_mirror = claim.origin == "inline" and claim.item.section in self._standalone(claim.target)
-        return (known.was_ended_by_terraform and known.is_back_by_hand) or (is_mirror and known.is_hand_made)
+        if known.was_ended_by_terraform and known.is_back_by_hand:
+            return True
+        beside = self._standalone(claim.target).get(claim.item.section)
+        if claim.origin != "inline" or not beside or not known.is_hand_made:
+            return False
+        # If only another team adds standalone rules, this list may be configured, with a hotfix in it.
+        return claim.source in beside or not self._snapshot.config.trusts_inline(claim.source, claim.address)
 
-    def _sections_with_standalone(self, target: str) -> set[str]:
-        claims = self._snapshot.entry(target).claims
-        return {
-            each.item.section for each in claims if each.origin == "standalone" and each.status != "former"
-        }
+    def _sources_of_standalone(self, target: str) -> dict[str, set[str]]:
+        """By section."""
+        sources: dict[str, set[str]] = {}
+        for each in self._snapshot.entry(target).claims:
+            if each.origin == "standalone" and each.status != "former":
+                sources.setdefault(each.item.section, set()).add(each.source)
+        return sources
 
 
 class _Copies:

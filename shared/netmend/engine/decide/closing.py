@@ -5,6 +5,8 @@ from msgspec.structs import replace
 from netmend.engine.observe import Observation
 from netmend.model.changes import Change
 
+_LEAD = "\nTo take it away by hand: "
+
 
 def with_closing_command(change: Change, observation: Observation) -> Change:
     why = change.hold or change.kept
@@ -12,7 +14,7 @@ def with_closing_command(change: Change, observation: Observation) -> Change:
         return change
     if not (command := observation.kind.closing_command(observation.target, change)):
         return change
-    why = replace(why, hint=f"{why.hint}\nTo take it away by hand: {command}")
+    why = replace(why, hint=f"{why.hint.partition(_LEAD)[0]}{_LEAD}{command}")
     return change.held(why) if change.hold else replace(change, kept=why)
 
 
