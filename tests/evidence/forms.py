@@ -290,3 +290,19 @@ def endpoint_resource(endpoint, name="main", **attributes):
 
 def in_forms(*forms):
     return pytest.mark.parametrize("form", forms, indirect=True)
+
+
+def destroy(form, state):
+    """An apply of a configuration that no longer has the rule."""
+    world = form.world
+    form.lock(state)
+    if isinstance(form, AclEntry):
+        world.terraform.delete_network_acl_entry(NetworkAclId=form.target, Egress=False, RuleNumber=100)
+        parent = acl_resource(form.target)
+    else:
+        world.close(form.target, 22, form.values[NARROW], by=world.terraform)
+        parent = group_resource(form.target, "main")
+    form.timeline.step()
+    written = world.write_state(parent, name=state)
+    world.unlock(state)
+    form.timeline.hear([written])

@@ -13,31 +13,14 @@ from tests.evidence.forms import (
     InlineAclEntry,
     InlineRule,
     VpcRule,
-    acl_resource,
+    destroy,
     endpoint_resource,
     in_forms,
     new_endpoint,
 )
 from tests.evidence.timeline import reasons
-from tests.world import group_resource
 
 OLD, NEW = "s3://acme/states/network.tfstate", "s3://acme/states/moved.tfstate"
-
-
-def destroy(form):
-    """An apply, from the new state, of a configuration that no longer has the rule."""
-    world = form.world
-    form.lock("moved")
-    if isinstance(form, AclEntry):
-        world.terraform.delete_network_acl_entry(NetworkAclId=form.target, Egress=False, RuleNumber=100)
-        parent = acl_resource(form.target)
-    else:
-        world.close(form.target, 22, form.values[NARROW], by=world.terraform)
-        parent = group_resource(form.target, "main")
-    form.timeline.step()
-    written = world.write_state(parent, name="moved")
-    world.unlock("moved")
-    form.timeline.hear([written])
 
 
 @in_forms(ClassicRule, VpcRule, InlineRule, AclEntry, InlineAclEntry)
@@ -46,7 +29,7 @@ def test_a_destroyed_rule_is_not_restored_from_the_abandoned_state(timeline, for
     copied = form.save(NARROW, state="moved")
     if news != "the copy is never seen whole":
         timeline.hear([copied])
-    destroy(form)
+    destroy(form, "moved")
     if news == "the event is lost":
         timeline.take_events()
 
@@ -110,7 +93,7 @@ def test_a_revoked_vpn_authorization_is_not_restored(world, timeline):
 
 def test_check_names_both_states_without_reading_a_cloud(world, timeline, form):
     timeline.hear([form.save(NARROW, state="moved")])
-    destroy(form)
+    destroy(form, "moved")
     world.forget()
 
     checked = world.json("check")

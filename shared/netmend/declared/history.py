@@ -1,7 +1,7 @@
 """When each value entered state and left it. Pure.
 
-A resource is followed by its cloud id, and its address can only add doubt. So `moved`, or a move to another state,
-changes nothing.
+A resource is followed by its cloud id, and its address can only add doubt. So `moved`, or a move to another
+state, changes nothing.
 """
 
 from collections import defaultdict

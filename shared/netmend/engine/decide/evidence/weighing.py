@@ -47,7 +47,7 @@ class Weighing:
         if claim.item in self._defaults:
             return Graded(claim, "shadow", "default")
         weighed = self.weigh(claim, self.known(claim))
-        if not weighed:
+        if not weighed or (weighed.is_put_back and graded.doubt):
             return graded
         return min(graded, weighed, key=lambda each: _PRECEDENCE.index(each.doubt))
 
