@@ -176,7 +176,8 @@ def refreshes(world, runs):
     runs.live("10", without=lambda rule: rule.get("CidrIpv4") == "192.168.0.0/16")
     assert besides_hand_made(runs.apply()) == {OTHER_HTTPS: ("missing", "tainted")}
 
-    assert besides_hand_made(runs.seen("11")) == {OPEN_DB: ("changed", None)}
+    # The narrow value came back into state by a person's hand and a refresh, so it too is in doubt.
+    assert besides_hand_made(runs.seen("11")) == {OPEN_DB: ("changed", "absorbed")}
     assert besides_hand_made(runs.step("11")) == {OPEN_DB: ("conflict", "absorbed")}
     runs.live("10")
     assert besides_hand_made(runs.apply()) == {DB: ("changed", "absorbed")}

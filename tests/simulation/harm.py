@@ -46,7 +46,12 @@ class Harm:
         is_dropped = all(fact not in each.resource_facts for each in self._truth.states(deed.time).values())
         if is_dropped and deed.new and not isinstance(last.author, Apply):
             return "exempt: an edit made a value that a refresh had dropped"
-        if self._truth.is_torn and fact not in self._truth.in_state(deed.time) and last.author == DEVELOPER:
+        checked = min(process.locks_checked, deed.time)
+        if (
+            self._truth.was_torn(checked)
+            and fact not in self._truth.in_state(checked)
+            and last.author == DEVELOPER
+        ):
             return "exempt: a person's item that only an unreadable state has"
         if self._witness.missed_a_state(fact):
             return UNREAD_STATE

@@ -64,9 +64,8 @@ class Truth:
     def was_locked(self, since):
         return any(held for _, held in _from(self._locks, since))
 
-    @property
-    def is_torn(self):
-        return any(not some[-1].state for some in self.versions.values())
+    def was_torn(self, since):
+        return any(not each.state for some in self.versions.values() for each in _from(some, since))
 
     def states(self, time):
         """By source, the last one that could be read."""
@@ -84,5 +83,5 @@ class Truth:
 
 
 def _from(timeline, time):
-    first = max(index for index, each in enumerate(timeline) if each[0] <= time)
+    first = max((index for index, each in enumerate(timeline) if each[0] <= time), default=0)
     return timeline[first:]

@@ -50,8 +50,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     @property
     def was_ended_by_terraform(self) -> bool:
         """An apply that deletes what a person put in the value's place may only mean to bring it back."""
-        was_gone = self.missed or 0 < self.removed_by_person <= self.removed_by_terraform
-        return bool(self.removed_by_terraform) and not was_gone
+        return bool(self.removed_by_terraform) and not (self.missed or self.removed_by_person)
 
     @property
     def doubted(self) -> float:

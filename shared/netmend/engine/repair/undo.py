@@ -9,6 +9,7 @@ from netmend.clouds.access import Clouds
 from netmend.clouds.store import Store
 from netmend.declared.catalog import Catalog
 from netmend.engine.decide import guards
+from netmend.engine.decide.evidence.notes import InState
 from netmend.engine.decide.plan import Plan, feasible
 from netmend.engine.repair.lease import leased
 from netmend.engine.repair.verify import found_in, is_in_effect
@@ -16,6 +17,7 @@ from netmend.engine.repair.write import Job, carry_out
 from netmend.errors import NetmendError
 from netmend.kinds.registry import KINDS
 from netmend.model.changes import Change
+from netmend.model.claims import Declared
 from netmend.model.findings import Finding, finding_of
 from netmend.model.items import Item, Live
 from netmend.model.targets import Actor, Target
@@ -46,7 +48,7 @@ def undo(
             controls.KEY, Controls(), "always", partial(_hold, target, reversal, journal_id, tenure.ledger)
         )
         tenure.ledger = replace(tenure.ledger, undone_labels=labels)
-        _note_as_hand_made(store, target, reversal, clouds.now())
+        _note_as_hand_made(store, catalog.snapshot.declared(target), reversal, clouds.now())
         job = Job(target, live, reversal.steps, partial(_describe, clouds, target), undoes=journal_id)
         entry = carry_out(clouds, store, tenure.lease, job)
         if not any(line.is_unconfirmed for line in entry.lines):
@@ -69,13 +71,14 @@ def _hold(
     return stops.with_holds(target.id, sorted(access | new), journal_id), labels
 
 
-def _note_as_hand_made(store: Store, target: Target, reversal: Plan, now: float) -> None:
-    """The undo's events will be netmend's own, and name nobody."""
+def _note_as_hand_made(store: Store, declared: Declared, reversal: Plan, now: float) -> None:
+    """The undo's events will be netmend's own, and name nobody. Putting a claimed value back says nothing."""
+    state = InState(declared)
     for change in reversal.changes:
-        if change.after and change.alters_access:
+        if change.after and change.alters_access and not state.claim_of(change.after.item):
             item = change.after.item
             ledger.update(
-                store, item.home or target.id, partial(_made_by_undo, item, bool(change.before), now)
+                store, item.home or declared.id, partial(_made_by_undo, item, bool(change.before), now)
             )
 
 

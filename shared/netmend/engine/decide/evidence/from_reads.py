@@ -29,7 +29,7 @@ def strays(
     if possible and (state := InState(declared)).has_target:
         for item in (each for each in possible if not state.claim_of(each)):
             displaced = declared.verdicts.get(found[item].key) if item in found else None
-            yield item, displaced is not None and displaced.grade == "trusted"
+            yield item, displaced is not None and (displaced.grade == "trusted" or displaced.is_put_back)
 
 
 def seen(
@@ -90,7 +90,7 @@ def note_repairs(notes: Notes, made: Iterable[Change]) -> None:
         if change.before and change.before.item in notes:
             notes.update(change.before.item, live_since=0, shown=0)
         if change.after and change.after.item in notes:
-            notes.update(change.after.item, missed=0, removed_by_terraform=0)
+            notes.update(change.after.item, missed=0, removed_by_person=0, removed_by_terraform=0)
 
 
 def _is_back(known: Evidence, claim: Claim, snapshot: Snapshot, now: float) -> bool:
