@@ -177,3 +177,19 @@ def test_with_no_time_and_no_queue_the_message_is_delivered_again(world, web):
     assert world.handle_batch(
         world.aws.take_events(), SimpleNamespace(get_remaining_time_in_millis=lambda: 0)
     ) == [0]
+
+
+@pytest.mark.parametrize("command", [["status"], ["log"], ["resume", "--all"]], ids=" ".join)
+def test_a_command_names_a_damaged_record_and_does_the_rest(world, web, command):
+    world.close(web, 22)
+    world.deliver()
+    world.cli("pause", web)
+    world.put("store/targets/sg-00000000.json", "{")
+    world.put("store/journal/20200101-000000-000abcdef.json", "{")
+
+    ran = world.json(*command)
+
+    assert ran.status == 2
+    assert ["is damaged" in each for each in ran.json["errors"]] == [True]
+    assert bool(ran.findings) == (command == ["log"])
+    assert len(world.json("status").json["pauses"]) == (0 if "resume" in command else 1)

@@ -139,3 +139,15 @@ def test_a_backfill_fans_out_and_an_unreachable_account_fails_alone(world, web):
 
     assert abroad in json.dumps(messages[failed])
     assert world.ports(web) == [22, 443]
+
+
+def test_report_mode_logs_one_count_for_the_rules_that_lack_tags(world, capsys):
+    group = world.group(22, 80, 443)
+    world.write_state(group_resource(group), *(rule_resource(group, port) for port in (22, 80, 443, 5432)))
+    world.configure(mode="report", settle="0")
+
+    world.sweep()
+
+    lines = logged(capsys)
+    assert [each["finding"]["drift"] for each in lines if "finding" in each] == ["missing"]
+    assert [each["untagged"] for each in lines if "untagged" in each] == [3]

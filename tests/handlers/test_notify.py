@@ -1,9 +1,12 @@
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from netmend.errors import Contended
+from netmend.records import journal
 from tests.world import DEVELOPER, group_resource, rule_resource
 
 
@@ -103,3 +106,27 @@ def test_a_failed_notification_is_counted_and_neither_blocks_nor_repeats_a_repai
     assert (world.ports(web), len(world.writes())) == ([22, 443], 1)
     assert '"NotificationFailures":[2.0]' in logs
     assert "s3cr3t" not in logs
+
+
+@pytest.mark.parametrize("mishap", [Contended("a retry met its own write"), SystemExit()], ids=repr)
+def test_a_repair_is_told_even_if_its_run_ends_just_past_the_last_journal_write(
+    world, web, webhook, monkeypatch, mishap
+):
+    def write(store, entry, *, expected, real=journal.write):
+        etag = real(store, entry, expected=expected)
+        if expected:
+            raise mishap
+        return etag
+
+    world.close(web, 22)
+    with monkeypatch.context() as patched, suppress(SystemExit):
+        patched.setattr(journal, "write", write)
+        world.handle_batch(world.aws.take_events())
+    assert webhook.texts == []
+
+    for _ in range(2):
+        world.wait(600)
+        world.sweep()
+
+    assert 22 in world.ports(web)
+    assert ["netmend put it right." in each for each in webhook.texts] == [True]

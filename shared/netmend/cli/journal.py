@@ -28,8 +28,9 @@ from netmend.records.journal import JournalEntry
 
 def log(session: Session, target: str, actor: str, since: str, until: str, limit: int) -> Report:
     now = session.clouds.now()
+    errors: list[str] = []
     entries = journal.newest_first(
-        session.store, _time("--since", since, now, 0), _time("--until", until, now, now + DAY)
+        session.store, _time("--since", since, now, 0), _time("--until", until, now, now + DAY), errors
     )
     matching = (
         (entry, line.finding)
@@ -45,6 +46,7 @@ def log(session: Session, target: str, actor: str, since: str, until: str, limit
         [_section(entry, [each for _, each in some]) for entry, some in groupby(shown, lambda each: each[0])],
         summary + (", and earlier ones past --limit." if len(found) > limit else "."),
         [finding for _, finding in shown],
+        errors,
     )
 
 

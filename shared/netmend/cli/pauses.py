@@ -43,6 +43,7 @@ def unpause(session: Session, target: str | None, everything: bool) -> Report:
     return Report(
         [Section("Still paused or held", lines, "text")] if lines else [],
         f"Ended {what}." if was_paused else f"Nothing was changed: {what} was not in force.",
+        errors=found.errors,
         extra={
             "unpaused": was_paused,
             "pauses": [shown(*each) for each in remaining.items()],
@@ -78,6 +79,7 @@ def resume(session: Session, target: str | None, everything: bool) -> Report:
     return Report(
         [each for each in sections if each.lines],
         summary,
+        errors=resumed.damaged,
         extra={"accepted": accepted, "to_accept": commands},
     )
 

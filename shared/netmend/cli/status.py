@@ -25,6 +25,7 @@ def status(session: Session) -> Report:
     return Report(
         [*(Section(title, some) for title, some in lines.items()), *hand_back_sections(found.hand_backs)],
         "{}, {} and {} to hand back, in {}".format(*counts, session.store.root),
+        errors=found.errors,
         extra={
             "pauses": [shown(name, each) for name, each in sorted(found.pauses.items())],
             "holds": found.holds,

@@ -1,6 +1,7 @@
 """netmend's own records: versioned JSON, changed only by compare-and-swap."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 import msgspec
@@ -137,6 +138,15 @@ class Store:
         raise DamagedRecord(
             f"{self.root}{key} has format {version}, and this release reads up to {current}. Upgrade netmend."
         )
+
+
+@contextmanager
+def passing_over_damage(errors: list[str]) -> Iterator[None]:
+    """For work on many records, of which one must not stop the rest."""
+    try:
+        yield
+    except DamagedRecord as error:
+        errors.append(str(error))
 
 
 def damaged(url: str) -> DamagedRecord:

@@ -10,7 +10,7 @@ from netmend.clouds.storage import Listed, check_size
 from netmend.clouds.store import ATTEMPTS, Revision, Saving, Store
 from netmend.config import Config, is_s3
 from netmend.declared import revision, state
-from netmend.declared.declarations import read_declaration
+from netmend.declared.declarations import is_foreign, read_declaration
 from netmend.declared.snapshot import Snapshot
 from netmend.declared.sources import Listing, covers, is_yaml, list_sources
 from netmend.errors import CloudError, Contended, InvalidInput, TryAgain, located
@@ -125,9 +125,14 @@ class Catalog:
         for listed in due:
             old = records.get(listed.url, Source("", READER))
             try:
-                readings[listed.url], skipped = self._read(listed)
+                reading = self._read(listed, may_be_foreign=self._may_be_foreign(listed.url))
+                readings[listed.url] = reading.statements if reading else ()
                 records[listed.url] = Source(
-                    listed.etag, READER, written=int(listed.modified), skipped=skipped
+                    listed.etag,
+                    READER,
+                    written=int(listed.modified),
+                    skipped=reading.skipped if reading else {},
+                    is_foreign=reading is None,
                 )
             except (InvalidInput, CloudError) as error:
                 retry = isinstance(error, CloudError)
@@ -138,7 +143,12 @@ class Catalog:
             self._save(replace(revised, matched=matched))
         self.changed |= changed
 
-    def _read(self, listed: Listed) -> state.Reading:
+    def _may_be_foreign(self, url: str) -> bool:
+        """Not if it is listed by name, or has declared anything."""
+        known = self._digest.sources.get(url)
+        return is_yaml(url) and url not in self._config.sources and not (known and known.ids)
+
+    def _read(self, listed: Listed, *, may_be_foreign: bool) -> state.Reading | None:
         read, limit = state.read_state, state.MAX_BYTES
         if is_yaml(listed.url):
             read, limit = read_declaration, documents.MAX_BYTES
@@ -147,7 +157,15 @@ class Catalog:
             stored = self._clouds.storage(listed.url).get(listed.url, limit=limit)
             if stored is None or (is_s3(listed.url) and stored.etag != listed.etag):
                 raise Contended(f"{listed.url} has changed since it was listed")
-            return read(stored.body, listed.url)
+            try:
+                return read(stored.body, listed.url)
+            except InvalidInput:
+                if may_be_foreign and is_foreign(stored.body):
+                    return None
+                raise
+            except Exception as error:  # its message is left out, because it may quote a secret
+                fault = f"a fault in netmend's reader ({type(error).__name__})"
+                raise InvalidInput(f"{fault}; report it, and `exclude` this source until then") from error
 
     def _save(self, revised: Digest) -> None:
         if self._saving != "never" and not self.must_leave_store:

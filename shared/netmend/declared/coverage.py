@@ -1,5 +1,6 @@
 """What each source protects and what it does not, worked out with no cloud."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,8 +19,10 @@ _WHY = {
     "untrusted_inline": "Inline rules. They are reported if they go missing, and restored only under "
     "`trust_inline`.",
     "unreadable_source": "Not restored while a source cannot be read.",
-    "mirror": "Only in an inline list, beside standalone rules. Neither restored nor removed.",
-    "former": "It has left state. Neither restored nor removed.",
+    "mirror": "Only in an inline list, beside standalone rules. Not restored, and removed only if "
+    "an event shows that a person made it.",
+    "former": "It has left state. Not restored, and removed only if a person makes it again "
+    "after Terraform removed it.",
     "deposed": "Deposed, so Terraform is about to destroy it.",
     "replaced": "YAML gives this list or field instead.",
     "outranked": "A stronger claim says otherwise: YAML beats a resource of its own, which beats a list.",
@@ -88,7 +91,15 @@ def _remarks(snapshot: Snapshot) -> Iterator[str]:
     if snapshot.lacks_yaml:
         yield "While a YAML source cannot be read, netmend repairs nothing at all."
     elif snapshot.unreadable:
-        yield "While a source cannot be read, nothing is removed, marked undeclared or restored from a list."
+        yield (
+            "While a source cannot be read, nothing is restored from a list, and only what an event shows "
+            "a person to have made is removed or marked undeclared."
+        )
+    for url in sorted(url for url, each in snapshot.digest.sources.items() if each.is_foreign):
+        yield (
+            f"{url} was passed over, as it has none of a declaration's keys. "
+            f"To leave it out for good, add to the config: exclude: [{json.dumps(url)}]"
+        )
     if snapshot.digest.selectors:
         yield "Only the cloud knows what a selector matches, and so what it replaces. Run: netmend plan"
     if unplaced := sorted(each.id for each in snapshot.targets() if not each.place.region):

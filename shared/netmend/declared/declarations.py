@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 from itertools import islice
 from typing import Annotated, Any
 
@@ -59,6 +60,17 @@ def read_declaration(body: bytes, source: str) -> Reading:
                 if len(statements) > MAX_ITEMS:
                     raise InvalidInput(f"the file declares more than {MAX_ITEMS:,} items; split it")
     return Reading(statements)
+
+
+def is_foreign(body: bytes) -> bool:
+    """Whether the file is some other tool's. One with a misspelt key, or a torn one, may be ours."""
+    try:
+        keys = documents.load(body).keys()
+    except InvalidInput:
+        return not any(name.encode() in body for name in _KEYS)
+    return not any(
+        key in _PLACE_KEYS or get_close_matches(key.lower()[:100], _KEYS, cutoff=0.8) for key in keys
+    )
 
 
 def _check_keys(unknown: Collection[str]) -> None:

@@ -182,9 +182,9 @@ class Engine:
         for entry_id in earlier:
             annotate = partial(findings.with_hand_back, observation.declared())
             if found := pending.revisit(self.store, entry_id, observation.live, self.clouds.now(), annotate):
+                made = [line.finding for line in found.untold(tenure.ledger)]
                 tenure.ledger = pending.accounted(tenure.ledger, found.entry)
                 unconfirmed.update(line.change.key for line in found.entry.lines if line.is_unconfirmed)
-                made = [line.finding for line in found.confirmed]
                 yield Outcome(findings=made, news=[each for each in made if not each.is_bookkeeping])
         return unconfirmed
 

@@ -9,6 +9,7 @@ from aws_lambda_powertools.metrics import EphemeralMetrics
 from msgspec import to_builtins
 
 from netmend.engine.report.result import Result
+from netmend.model.text import counted
 
 _LEVELS = {"failed": logging.ERROR, "held": logging.WARNING}
 _METRICS = {"repaired": "Repairs", "held": "Holds", "failed": "Failures"}
@@ -31,9 +32,16 @@ def log(level: int, message: str, **fields: object) -> None:
 
 
 def report(result: Result, undelivered: int = 0, *, has_metrics: bool) -> None:
+    untagged: Counter[str] = Counter()
     for finding in result.findings:
+        if finding.is_bookkeeping and finding.reason == "report_mode":  # every rule, on every sweep
+            untagged[finding.target] += 1
+            continue
         message = f"{finding.outcome}: {finding.drift} on {finding.target}"
         log(_LEVELS.get(finding.outcome, logging.INFO), message, finding=to_builtins(finding))
+    if untagged:
+        where = f"{counted(untagged.total(), 'item')} on {counted(len(untagged), 'target')}"
+        log(logging.INFO, f"reported: netmend's tags are missing from {where}", untagged=untagged.total())
     for error in result.errors:
         log(logging.ERROR, error)
     if has_metrics:

@@ -136,7 +136,8 @@ class _Reader:
             for base in value if isinstance(value, list) else [value]:
                 if not isinstance(base, dict):
                     raise _error(event, "`<<` takes a mapping")
-                merged = base | merged
+                for name, inherited in base.items():
+                    merged.setdefault(name, inherited)  # the first base wins
         return merged | own
 
     def _alias(self, event: Any) -> Any:

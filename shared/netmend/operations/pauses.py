@@ -7,7 +7,7 @@ from typing import get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from netmend.clouds.store import Store
+from netmend.clouds.store import Store, passing_over_damage
 from netmend.engine.reconcile import Engine
 from netmend.errors import InvalidInput, NetmendError
 from netmend.model.changes import Hold
@@ -47,6 +47,7 @@ class Resumed(Struct, frozen=True):
     accepted: Sequence[Doubted] = ()
     unaccepted: Sequence[Doubted] = ()  # absorbed, and left for `accept`
     error: str = ""  # why absorbed values could not be looked for
+    damaged: Sequence[str] = ()  # why some targets keep their repeat counts
 
 
 def resume(store: Store, target: str, start: Callable[[], Engine], now: float) -> Resumed:
@@ -61,7 +62,11 @@ def resume(store: Store, target: str, start: Callable[[], Engine], now: float) -
 
     paused = controls.read(store).pauses
     names = sorted(ledger.targets_with_one(store)) if target == EVERY_TARGET else [target]
-    ledgers = {name: ledger.update(store, name, _without_limits) for name in names}
+    ledgers: dict[str, Ledger] = {}
+    damaged: list[str] = []
+    for name in names:
+        with passing_over_damage(damaged):
+            ledgers[name] = ledger.update(store, name, _without_limits)
     controls.update(store, lift)
     doubtful = [name for name, each in ledgers.items() if any(known.doubted for known in each.evidence)]
     ends_a_pause = any(
@@ -70,9 +75,10 @@ def resume(store: Store, target: str, start: Callable[[], Engine], now: float) -
     )
     hurried = {name for name in doubtful if ends_a_pause or _drifted_under(paused, name, ledgers[name])}
     try:
-        return _accept_live(start(), doubtful, hurried) if doubtful else Resumed()
+        resumed = _accept_live(start(), doubtful, hurried) if doubtful else Resumed()
     except NetmendError as error:
-        return Resumed(error=str(error))
+        resumed = Resumed(error=str(error))
+    return replace(resumed, damaged=damaged)
 
 
 def _drifted_under(paused: Mapping[str, Pause], target: str, known: Ledger) -> bool:

@@ -76,6 +76,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     selected_kinds: Sequence[str] = ()  # the kinds whose selectors the last read changed
     skipped: Mapping[str, int] = {}
     error: str = ""  # if set, its statements are those of the last good read
+    is_foreign: bool = False  # YAML of some other tool's, which a prefix or a folder happens to hold
     retry: bool = False  # the error may pass without the source changing
 
 

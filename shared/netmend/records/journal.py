@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
-from netmend.clouds.store import Record, Revision, Store
+from netmend.clouds.store import Record, Revision, Store, passing_over_damage
 from netmend.errors import InvalidInput
 from netmend.kinds.registry import AnyItem
 from netmend.model.changes import Change
@@ -85,11 +85,14 @@ def find(store: Store, journal_id: str) -> tuple[JournalEntry, list[Line]]:
     raise InvalidInput(f"The journal in {store.root} has no repair `{journal_id}`. `netmend log` lists them.")
 
 
-def newest_first(store: Store, since: float, until: float) -> Iterator[JournalEntry]:
+def newest_first(store: Store, since: float, until: float, errors: list[str]) -> Iterator[JournalEntry]:
+    """Adds to `errors` each entry that cannot be read."""
     for key in sorted(store.keys(FOLDER), reverse=True):
         # An id has the time of its lease, which is a little before its entry's.
         if _moment(max(0, since - LEASE_SECONDS)) <= key.removeprefix(FOLDER)[:15] <= _moment(until):
-            entry = read(store, key.removeprefix(FOLDER).removesuffix(".json")).record
+            entry = None
+            with passing_over_damage(errors):
+                entry = read(store, key.removeprefix(FOLDER).removesuffix(".json")).record
             if entry and since <= entry.time <= until:
                 yield entry
 

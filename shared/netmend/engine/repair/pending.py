@@ -30,6 +30,11 @@ class Revisited(Struct, frozen=True):
     entry: JournalEntry
     confirmed: Sequence[Line]  # those that this read has shown to be made
 
+    def untold(self, current: Ledger) -> Sequence[Line]:
+        """A run that stopped before it counted its repairs did not announce them either."""
+        was_counted = self.entry.undoes or self.entry.id in current.repairs
+        return self.confirmed if was_counted else [line for line in self.entry.lines if line.is_made]
+
 
 def revisit(
     store: Store, entry_id: str, live: Live | None, now: float, annotate: Callable[[Line], Line]
