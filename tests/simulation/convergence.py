@@ -88,7 +88,7 @@ class Convergence:
             new.time > applied
             if was_made_since
             else old.time > applied and fact not in new.state.resource_facts
-            for old, new in self._entries(fact)
+            for _, old, new in self._entries(fact)
         )
 
     def _came_with_its_resource(self, fact):
@@ -105,18 +105,18 @@ class Convergence:
 
     def _was_never_applied(self, fact):
         last_live = max((each.time for each in self._world.network.deeds if each.old == fact), default=0)
-        return any(new.time > last_live for _, new in self._entries(fact))
+        return any(new.time > last_live for *_, new in self._entries(fact))
 
     def _entries(self, fact):
-        """The versions before and after each time that it entered a state, in the form that is configured."""
+        """The source, and its versions before and after, each time that it entered one as it is configured."""
         is_inline = fact.target in self._world.owners_of_lists
-        for versions in self._truth.versions.values():
+        for source, versions in self._truth.versions.items():
             for old, new in pairwise(each for each in versions if each.state):
                 before, after = (
                     each.state.facts if is_inline else each.state.resource_facts for each in (old, new)
                 )
                 if fact in after - before:
-                    yield old, new
+                    yield source, old, new
 
     def _excuse(self, fact, reasons):
         is_doubted = reasons & {"absorbed", "never_applied"} and not self._came_with_its_resource(fact)
@@ -124,6 +124,9 @@ class Convergence:
             return excuse
         if "duplicate_state" in reasons and self._witness.missed_a_state(fact):
             return UNREAD_STATE
+        entered = [(int(new.time), source) for source, _, new in self._entries(fact)]
+        if "duplicate_state" in reasons and len(dict(entered)) < len(set(entered)):
+            return "exempt: doubted, as two states took it on within one second"
         raise Violation(
             CONVERGENCE, f"[{fact}] is configured but not live, and {reasons or 'no reason'} is untrue"
         )

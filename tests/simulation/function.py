@@ -1,5 +1,6 @@
 """The remediation function, and the queue or subscription that feeds it."""
 
+from collections import Counter
 from functools import partial
 from math import ceil
 
@@ -18,13 +19,14 @@ from tests.simulation.scheduler import START, Crash
 TIMEOUT, SPARE_SECONDS = 120, 10
 BATCH_WINDOW = 1
 BATCH_SIZES, REDELIVERY = {"aws": 10, "gcp": 1}, {"aws": 720, "gcp": 60}
+MAX_DELIVERIES = 60  # then it is a dead letter
 SCHEDULE = {"scheduled": True}
 
 
 class Function:
     def __init__(self, world):
         self._world, self._cloud = world, world.settings.cloud
-        self._ready = []
+        self._ready, self._deliveries = [], Counter()
         self._idle = [self._cold(f"worker {number}") for number in range(world.settings.workers)]
 
     def publish_object(self, event):
@@ -69,7 +71,9 @@ class Function:
             self._world.scheduler.note(process, "CRASHES")
             process, store = self._cold(str(process))
         for message in failed:
-            self.send(message, REDELIVERY[self._cloud])
+            self._deliveries[repr(message)] += 1
+            if self._deliveries[repr(message)] % MAX_DELIVERIES:
+                self.send(message, REDELIVERY[self._cloud])
         self._idle.append((process, store))
         self._dispatch()
 

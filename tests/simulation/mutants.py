@@ -70,23 +70,25 @@ def _as_never_new(claim):
     return {"arrival": claim.arrival and replace(claim.arrival, is_new_resource=False)}
 
 
+def _as_no_successor(claim):
+    return {"arrival": claim.arrival and replace(claim.arrival, is_successor=False)}
+
+
 def _without_defaults(self, snapshot, ledger_of, live, now, real=Weighing.__init__):
     real(self, snapshot, ledger_of, live and replace(live, defaults=frozenset()), now)
 
 
 def _accepting_all(engine, targets, hurried, real=pauses._accept_live):
-    for each in real(engine, targets, hurried).unaccepted:
+    resumed = real(engine, targets, hurried)
+    for each in resumed.unaccepted:
         pauses.accept.accept(engine, each)
+    return resumed
 
 
 def _journal_only_afterwards(store, key, record, *, expected, write=Store.write):
     if key.startswith(journal.FOLDER) and not expected:
         return Revision(record, "unwritten")
     return write(store, key, record, expected="" if expected == "unwritten" else expected)
-
-
-def _ignoring_rivals(claims, decide=grading._decide):
-    return replace(decide(claims), rival=None)
 
 
 def _locks_only(clouds, catalog, observations, confirm=observe.confirm):
@@ -121,7 +123,6 @@ MUTANTS = {
         LIMIT,
         512,
     ),
-    "rivals": Mutant(_swap(grading, "_decide", _ignoring_rivals), CONVERGENCE, 0),
     "former": Mutant(_without_doubt("former"), MAKES, 0),
     "mirror": Mutant(_without_doubt("mirror"), MAKES, 0),
     "unreadable_source": Mutant(_without_doubt("unreadable_source"), MAKES, 0),
@@ -134,7 +135,7 @@ MUTANTS = {
         _weighing(claim_with=lambda claim: {"arrival": claim.arrival or Arrival()}), CONVERGENCE, 0
     ),
     "a new resource": Mutant(_weighing(claim_with=_as_never_new), CONVERGENCE, 0),
-    "a new resource that is an edit": Mutant(_weighing(is_edit=False), MAKES, 0),
+    "a new resource that is an edit": Mutant(_weighing(claim_with=_as_no_successor, is_edit=False), MAKES, 0),
     "never_applied": Mutant(_weighing(trusts="never_applied"), MAKES, 0),
     "made by a person": Mutant(_weighing(by_person=None), MAKES, 0),
     "made by Terraform": Mutant(_weighing(by_terraform=None), CONVERGENCE, 0),

@@ -10,7 +10,6 @@ from tests.simulation.terraform import Apply
 
 UNSEEN_DRIFT = "exempt: absorbed with no event and no read"
 UNREAD_STATE = "exempt: a state was overwritten unread"
-UNSEEN_REMOVAL = "exempt: Terraform's removal left no event and no gap in state"
 LOST_EVENT = "exempt: doubted, as the event that made it was lost"
 VAGUE_EVENT = "exempt: doubted, as an event without values could be about another"
 SLOW_APPLY = "exempt: doubted, as an unlocked apply outlasted settle"
@@ -73,8 +72,6 @@ class Witness:
             was_seen = any(deed.time < each < entered for each in self._seen_drifting[fact])
             if not (isinstance(deed.author, Apply) or was_seen or self.has_heard(deed, process.started)):
                 return UNSEEN_DRIFT
-        if self._was_withdrawn_unseen(fact):
-            return UNSEEN_REMOVAL
         return UNREAD_STATE if self.missed_a_state(fact) else None
 
     def excuse_for_doubting(self, fact):
@@ -101,19 +98,6 @@ class Witness:
             if len(forms) > (2 if versions[-1].state else 1):
                 return True
         return False
-
-    def _was_withdrawn_unseen(self, fact):
-        """One resource was destroyed while a refresh gave its value to another."""
-        removals = [
-            each for each in self._network.deeds if each.old == fact and isinstance(each.author, Apply)
-        ]
-        if not removals or self.has_heard(removals[-1]):
-            return False
-        written = (each for some in self._truth.versions.values() for each in some if each.state)
-        return any(
-            each.time == removals[-1].author.written_at and fact in each.state.resource_facts
-            for each in written
-        )
 
     def _was_taken_for_drift(self, deed):
         """Anyone can send Terraform's user agent. A deployer is believed until its change is reverted."""
