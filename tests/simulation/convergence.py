@@ -108,7 +108,7 @@ class Convergence:
         return any(new.time > last_live for *_, new in self._entries(fact))
 
     def _entries(self, fact):
-        """The source, and its versions before and after, each time that it entered one as it is configured."""
+        """Each time that it entered a source as configured: that source, and its old and new versions."""
         is_inline = fact.target in self._world.owners_of_lists
         for source, versions in self._truth.versions.items():
             for old, new in pairwise(each for each in versions if each.state):

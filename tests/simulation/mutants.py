@@ -1,4 +1,4 @@
-"""netmend with one guard taken out, and a seed that is known to notice."""
+"""netmend with one guard taken out, and a seed or a story that is known to notice."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -18,6 +18,7 @@ from netmend.model.claims import Arrival, Graded
 from netmend.operations import pauses
 from netmend.records import journal
 from netmend.records.ledger import Ledger
+from tests.simulation import stories
 from tests.simulation.violation import (
     APPLY,
     CONVERGENCE,
@@ -35,7 +36,8 @@ from tests.simulation.violation import (
 class Mutant(NamedTuple):
     applied: Callable[[], AbstractContextManager]
     breaks: str  # the invariant
-    seed: int
+    seed: int = 0
+    story: Callable | None = None  # for a case that too few seeds meet
 
 
 def _swap(owner, name, stand_in):
@@ -101,44 +103,46 @@ def _locks_only(clouds, catalog, observations, confirm=observe.confirm):
 
 
 MUTANTS = {
-    "guard_locks": Mutant(_without("guard_locks"), APPLY, 7),
-    "guard_other_locks": Mutant(_without("guard_other_locks"), APPLY, 8),
-    "guard_settle": Mutant(_without("guard_settle"), SETTLE, 1),
-    "guard_sources": Mutant(_without("guard_sources"), KEEPS, 68),
+    "guard_locks": Mutant(_without("guard_locks"), APPLY, 41),
+    "guard_other_locks": Mutant(_without("guard_other_locks"), APPLY, 426),
+    "guard_settle": Mutant(_without("guard_settle"), SETTLE, 44),
+    "guard_sources": Mutant(_without("guard_sources"), KEEPS, 1429),
     "guard_pause": Mutant(_without("guard_pause"), PAUSE, 1),
-    "guard_undone": Mutant(_without("guard_undone"), PAUSE, 10),
-    "guard_failures": Mutant(_without("guard_failures"), REST, 24),
-    "guard_repeats": Mutant(_without("guard_repeats"), LIMIT, 3),
-    "guard_rate": Mutant(_without("guard_rate"), LIMIT, 15),
-    "break glass": Mutant(_swap(break_glass, "pauses_for", lambda *_: []), PAUSE, 7),
-    "confirm": Mutant(_swap(observe, "confirm", lambda *given: given[-1]), APPLY, 8),
-    "source check": Mutant(_swap(observe, "confirm", _locks_only), APPLY, 5),
-    "lease": Mutant(_swap(Ledger, "is_leased", lambda *_: False), LEASE, 6),
+    "guard_undone": Mutant(_without("guard_undone"), PAUSE, 16),
+    "guard_failures": Mutant(_without("guard_failures"), REST, 19),
+    "guard_repeats": Mutant(_without("guard_repeats"), LIMIT, 14),
+    "guard_rate": Mutant(_without("guard_rate"), LIMIT, 50),
+    "break glass": Mutant(_swap(break_glass, "pauses_for", lambda *_: []), PAUSE, 0),
+    "confirm": Mutant(_swap(observe, "confirm", lambda *given: given[-1]), APPLY, 41),
+    "source check": Mutant(_swap(observe, "confirm", _locks_only), APPLY, 309),
+    "lease": Mutant(_swap(Ledger, "is_leased", lambda *_: False), LEASE, 20),
     "lease expiry": Mutant(
-        _swap(Ledger, "is_leased", lambda ledger, now: bool(ledger.lease)), CONVERGENCE, 12
+        _swap(Ledger, "is_leased", lambda ledger, now: bool(ledger.lease)), CONVERGENCE, 5
     ),
     "journal": Mutant(_swap(Store, "write", _journal_only_afterwards), JOURNAL, 0),
     "crash recovery": Mutant(
         _swap(pending, "revisit", lambda *_: None),
         LIMIT,
-        512,
+        32,
     ),
     "former": Mutant(_without_doubt("former"), MAKES, 0),
-    "mirror": Mutant(_without_doubt("mirror"), MAKES, 0),
+    "mirror": Mutant(_without_doubt("mirror"), MAKES, 453),
     "unreadable_source": Mutant(_without_doubt("unreadable_source"), MAKES, 0),
-    "untrusted_inline": Mutant(_without_doubt("untrusted_inline"), MAKES, 0),
-    "resume": Mutant(_swap(pauses, "_accept_live", _accepting_all), MAKES, 0),
+    "untrusted_inline": Mutant(_without_doubt("untrusted_inline"), MAKES, 1722),
+    "resume": Mutant(_swap(pauses, "_accept_live", _accepting_all), MAKES, 44),
     # The rules of evidence, in the order of the table in docs/declared.md
-    "a default": Mutant(_swap(Weighing, "__init__", _without_defaults), MAKES, 0),
-    "duplicate_state": Mutant(_weighing(trusts="duplicate_state"), MAKES, 0),
+    "a default": Mutant(_swap(Weighing, "__init__", _without_defaults), MAKES, 29),
+    "duplicate_state": Mutant(_weighing(trusts="duplicate_state"), MAKES, 16),
     "there from the start": Mutant(
-        _weighing(claim_with=lambda claim: {"arrival": claim.arrival or Arrival()}), CONVERGENCE, 0
+        _weighing(claim_with=lambda claim: {"arrival": claim.arrival or Arrival()}), CONVERGENCE, 140
     ),
-    "a new resource": Mutant(_weighing(claim_with=_as_never_new), CONVERGENCE, 0),
-    "a new resource that is an edit": Mutant(_weighing(claim_with=_as_no_successor, is_edit=False), MAKES, 0),
-    "never_applied": Mutant(_weighing(trusts="never_applied"), MAKES, 0),
-    "made by a person": Mutant(_weighing(by_person=None), MAKES, 0),
-    "made by Terraform": Mutant(_weighing(by_terraform=None), CONVERGENCE, 0),
-    "read before state had it": Mutant(_weighing(drifted=0), MAKES, 0),
-    "settling": Mutant(_weighing(trusts="settling"), MAKES, 0),
+    "a new resource": Mutant(_weighing(claim_with=_as_never_new), CONVERGENCE, 203),
+    "a new resource that is an edit": Mutant(
+        _weighing(claim_with=_as_no_successor, is_edit=False), MAKES, story=stories.handed_back_after_an_edit
+    ),
+    "never_applied": Mutant(_weighing(trusts="never_applied"), MAKES, 238),
+    "made by a person": Mutant(_weighing(by_person=None), MAKES, 71),
+    "made by Terraform": Mutant(_weighing(by_terraform=None), CONVERGENCE, 1),
+    "read before state had it": Mutant(_weighing(drifted=0), MAKES, 23),
+    "settling": Mutant(_weighing(trusts="settling"), MAKES, 268),
 }

@@ -64,6 +64,16 @@ def closed_before_a_resume(world):
     stage.command(on_call.resume)
 
 
+def handed_back_after_an_edit(world):
+    stage = Stage(world, SSH, NARROW)
+    stage.edit(NARROW, None)
+    stage.command(on_call.pause)
+    stage.edit(NARROW, WIDE)
+    stage.module.hand_back()
+    world.scheduler.run_until_idle()
+    stage.edit(WIDE, NARROW)
+
+
 def deleted_after_a_migration(world):
     stage = Stage(world, SSH, NARROW)
     stage.module.migrate()
@@ -88,6 +98,7 @@ STORIES = {
     renamed_after_an_edit: MIXED_GROUP,
     edited_under_a_refresh: MIXED_GROUP,
     closed_before_a_resume: MIXED_GROUP,
+    handed_back_after_an_edit: MIXED_GROUP,
     deleted_after_a_migration: MIXED_GROUP,
     denied_a_lower_tls_version: POLICY,
     denied_an_inline_rule: INLINE_GROUP,

@@ -10,6 +10,7 @@ import pytest
 
 from netmend.engine.decide import guards
 from tests.simulation.mutants import MUTANTS
+from tests.simulation.stories import tell
 from tests.simulation.world import simulate
 
 SEEDS, SEEDS_PER_TEST = 300, 25
@@ -23,7 +24,14 @@ def test_every_invariant_holds(first):
             pytest.fail(outcome.report, pytrace=False)
 
 
-@pytest.mark.parametrize("name", MUTANTS)
+@pytest.mark.parametrize("name", [name for name, each in MUTANTS.items() if each.story])
+def test_a_story_notices_each_guard_that_too_few_seeds_meet(name):
+    mutant = MUTANTS[name]
+    with mutant.applied():
+        assert tell(mutant.story).invariant == mutant.breaks
+
+
+@pytest.mark.parametrize("name", [name for name, each in MUTANTS.items() if not each.story])
 def test_a_seed_notices_each_guard_that_is_taken_out(name):
     """A change to netmend's calls changes what each seed does, so the known one is only the first to try."""
     mutant = MUTANTS[name]

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.simulation.stories import STORIES, tell
+from tests.simulation.stories import STORIES, handed_back_after_an_edit, tell
 from tests.simulation.violation import MAKES
 
 ROOT = Path(__file__).parents[2]
 RELEASE = "b33a879"
 
-each_story = pytest.mark.parametrize("story", STORIES, ids=lambda each: each.__name__)
+# The release followed a rule by its address, which a hand-back keeps.
+FAULTS_OF_THE_RELEASE = [each for each in STORIES if each is not handed_back_after_an_edit]
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +37,7 @@ def verdicts_on_the_release(tmp_path_factory):
     return json.loads(told.stdout)
 
 
-@each_story
+@pytest.mark.parametrize("story", STORIES)
 def test_netmend_does_no_harm_and_needs_no_exemption(story):
     outcome = tell(story)
 
@@ -44,6 +45,6 @@ def test_netmend_does_no_harm_and_needs_no_exemption(story):
     assert not [each for each in outcome.counts if each.startswith("exempt")]
 
 
-@each_story
+@pytest.mark.parametrize("story", FAULTS_OF_THE_RELEASE)
 def test_the_referee_fails_the_first_release(story, verdicts_on_the_release):
     assert verdicts_on_the_release[story.__name__].startswith(MAKES)
