@@ -47,7 +47,8 @@ def test_a_first_run_needs_no_config_no_cloud_and_leaves_nothing_behind(world, m
           ingress tcp 22 from 10.0.0.0/8
   - skipped: netmend does not watch these types.
       aws_route (2)
-  - skipped: Only in an inline list, beside standalone rules. Neither restored nor removed.
+  - skipped: Only in an inline list, beside standalone rules. Not restored, and removed only if \
+an event shows that a person made it.
       aws_security_group.web (1)
           ingress tcp 3389 from 10.0.0.0/8""",
         "No network resource that netmend knows\n  dns.tfstate",
