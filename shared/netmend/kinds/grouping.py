@@ -1,17 +1,40 @@
 """Splitting changes into groups that do not affect each other."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import permutations
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
-def connected(values: Iterable[T], affects: Callable[[T, T], bool]) -> list[list[T]]:
-    groups: list[list[T]] = []
-    for value in values:
-        touched = [
-            group for group in groups if any(affects(value, each) or affects(each, value) for each in group)
-        ]
-        groups = [group for group in groups if group not in touched]
-        groups.append([*(each for group in touched for each in group), value])
-    return groups
+def connected(values: Sequence[T], affects: Callable[[T, T], bool]) -> list[list[T]]:
+    """For a few values: it tries every pair."""
+    pairs = permutations(range(len(values)), 2)
+    return linked(values, ((one, other) for one, other in pairs if affects(values[one], values[other])))
+
+
+def linked(values: Sequence[T], pairs: Iterable[tuple[int, int]]) -> list[list[T]]:
+    """`pairs` has the positions of values that affect each other. Groups are in order of their last value."""
+    earlier: list[list[int]] = [[] for _ in values]
+    for one, other in pairs:
+        earlier[max(one, other)].append(min(one, other))
+    groups: dict[int, list[T]] = {}  # by the position of the last value
+    joined = list(range(len(values)))  # leads to that position
+
+    def group_of(position: int) -> int:
+        while joined[position] != position:
+            joined[position] = joined[joined[position]]
+            position = joined[position]
+        return position
+
+    for position, value in enumerate(values):
+        group: list[T] = []
+        for touched in sorted(set(map(group_of, earlier[position])) - {position}):
+            joined[touched] = position
+            if group:
+                group += groups.pop(touched)
+            else:
+                group = groups.pop(touched)
+        group.append(value)
+        groups[position] = group
+    return list(groups.values())

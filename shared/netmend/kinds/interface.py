@@ -1,6 +1,6 @@
 """What a kind provides. The engine knows kinds only through this."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -9,7 +9,7 @@ from msgspec import Struct
 from netmend.clouds.access import Clouds
 from netmend.config import Config
 from netmend.model.calls import Call
-from netmend.model.changes import Change, KindReason, Step
+from netmend.model.changes import Change, Identity, KindReason, Step
 from netmend.model.claims import Claim, Declared, Origin, Statement
 from netmend.model.documents import Form, Text
 from netmend.model.items import Item, Labels, Live
@@ -99,10 +99,14 @@ class Kind(Generic[ItemT, LiveT]):
     """Pure. Put the admitted changes in a safe order, given those that are withheld."""
     write: Callable[[Clouds, Target, LiveT, Sequence[Change[ItemT]]], None]
     """Make one step's changes. Undo passes them with `before` and `after` swapped."""
-    in_one_edit: Callable[[LiveT, Change[ItemT], Change[ItemT], bool], Change[ItemT] | None] = field(
-        default=lambda live, restore, removal, was_refused: None
-    )
-    """Pure. A restore and a removal as one change, if the target has no room for both items at once."""
+    in_one_edit: Callable[
+        [LiveT, Sequence[Change[ItemT]], Sequence[Change[ItemT]], Collection[Identity]],
+        Iterable[tuple[Change[ItemT], Change[ItemT], Change[ItemT]]],
+    ] = field(default=lambda live, restores, removals, refused: ())
+    """Pure. Each restore and removal for whose two items the target has no room, and the two as one change.
+
+    `refused` has the restores that the cloud has refused for lack of room.
+    """
     closing_command: Callable[[Target, Change[ItemT]], str] = field(default=lambda target, change: "")
     """For a change that netmend will not make: how a person takes away the access that its `before` gives."""
     reasons: frozenset[KindReason] = frozenset()

@@ -1,6 +1,6 @@
 """A target that is full has no room for a restore, and the removal that would make room waits for it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -24,13 +24,10 @@ def within_quota(
 
 def edits(
     observation: Observation, changes: Sequence[Change], refused: set[Identity]
-) -> Iterator[tuple[Change, Change, Change]]:
+) -> Iterable[tuple[Change, Change, Change]]:
     """Each restore and removal that should be one edit, and that edit."""
     removals = [each for each in changes if each.drift == "undeclared" and not each.after]
-    for restore in (each for each in changes if each.drift == "missing" and each.after):
-        was_refused = restore.identity in refused
-        for removal in removals:
-            if edit := observation.kind.in_one_edit(observation.live, restore, removal, was_refused):
-                removals.remove(removal)
-                yield restore, removal, edit
-                break
+    restores = [each for each in changes if each.drift == "missing" and each.after]
+    if not (restores and removals):
+        return ()
+    return observation.kind.in_one_edit(observation.live, restores, removals, refused)
