@@ -1,6 +1,7 @@
 """What sources say about a target, and how far each statement is trusted."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Generic, Literal, TypeAlias
 
 from msgspec import Struct
@@ -71,6 +72,11 @@ class Claim(Struct, Generic[ItemT], frozen=True, omit_defaults=True, gc=False):
         return self.origin in ("yaml", "selector")
 
     @property
+    def is_standing(self) -> bool:
+        """Whether it is a resource of its own, and still in state."""
+        return self.origin == "standalone" and self.status != "former"
+
+    @property
     def joined(self) -> float:
         """When its own state took it on, by the bucket's clock. 0 if that was before netmend came."""
         return max(self.copied, self.arrival.at.written if self.arrival else 0)
@@ -130,7 +136,7 @@ def as_graded(graded: Graded) -> Graded:
     return graded
 
 
-class Declared(Struct, Generic[ItemT], frozen=True):
+class Declared(Struct, Generic[ItemT], frozen=True, dict=True):
     """All sources' statements about one target, graded."""
 
     id: str
@@ -141,7 +147,32 @@ class Declared(Struct, Generic[ItemT], frozen=True):
     claimed_on: Callable[[str], Sequence[Item]]  # another target's claims that count
     tags_on: Callable[[str], Mapping[str, str]]  # the `Tag` statements on a cloud id
 
-    @property
+    @cached_property
+    def by_item(self) -> Mapping[Item, Sequence[Graded[ItemT]]]:
+        claims: dict[Item, list[Graded[ItemT]]] = {}
+        for each in self.claims:
+            claims.setdefault(each.claim.item, []).append(each)
+        return claims
+
+    @cached_property
+    def standing_ids(self) -> set[str]:
+        """The cloud ids that resources of their own have in state."""
+        return {claim.cloud_id for claim in self._standing}
+
+    @cached_property
+    def standing_addresses(self) -> set[tuple[str, str]]:
+        """The source and address of each such resource."""
+        return {(claim.source, claim.address) for claim in self._standing}
+
+    @cached_property
+    def _standing(self) -> Sequence[Claim[ItemT]]:
+        return [each.claim for each in self.claims if each.claim.is_standing]
+
+    @cached_property
+    def _has_standalone(self) -> bool:
+        return any(claim.status in ("current", "tainted") for claim in self._standing)
+
+    @cached_property
     def tagged_by_terraform(self) -> set[Item]:
         """The items on which any other tag would show in Terraform's plan."""
         claims = (each.claim for each in self.claims if each.claim.terraform_tags)
@@ -149,20 +180,17 @@ class Declared(Struct, Generic[ItemT], frozen=True):
 
     def shadow_of(self, item: Item) -> Graded[ItemT] | None:
         """The shadow claim on an item; a standalone one if there is one, as it says the most."""
-        shadows = [each for each in self.claims if each.grade == "shadow" and each.claim.item == item]
+        shadows = [each for each in self.by_item.get(item, ()) if each.grade == "shadow"]
         return min(shadows, key=lambda each: each.claim.origin == "inline", default=None)
 
     def is_shielded(self, item: Item) -> bool:
         """Whether state has or had the item in a way that may mean that someone wants it."""
-        return any(each.claim.item == item and not each.is_hand_made for each in self.claims)
+        return any(not each.is_hand_made for each in self.by_item.get(item, ()))
 
     def manages(self, section: str) -> bool:
         """Whether an item that nothing claims is `undeclared` there."""
-        return any(
+        return self._has_standalone or any(
             parent.origin == "standalone" or section in parent.sections for parent in self.parents
-        ) or any(
-            each.claim.origin == "standalone" and each.claim.status in ("current", "tainted")
-            for each in self.claims
         )
 
     def owns(self, section: str) -> bool:
