@@ -1,6 +1,7 @@
 """The parts of a target: rules, entries, subnets and fields."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
@@ -90,12 +91,16 @@ class Described(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
     note: str = ""  # what a reader should know, and the item's own text does not say
 
 
-class Live(Struct, Generic[ItemT], frozen=True):
+class Live(Struct, Generic[ItemT], frozen=True, dict=True):
     """One read of a target. A kind extends it with whatever else its plans depend on."""
 
     described: Sequence[Described[ItemT]]
     busy: bool = False  # the cloud is still carrying out a change
     defaults: frozenset[ItemT] = frozenset()  # claimed values that the cloud gives a field which nobody set
+
+    @cached_property
+    def by_item(self) -> Mapping[Item, Described[ItemT]]:
+        return {each.item: each for each in reversed(self.described)}  # of two alike, the first
 
 
 class Labels(Struct, frozen=True):

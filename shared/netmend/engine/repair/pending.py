@@ -1,7 +1,6 @@
 """Journal entries that an earlier run left open, because it crashed or its reads lagged."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -68,10 +67,14 @@ def accounted(current: Ledger, entry: JournalEntry) -> Ledger:
         return current
     # A run that crashed did not note that what it took away was drift, so that is noted from its entry.
     access = [line.change for line in tried if line.change.alters_access]
+    evidence = {each.item: each for each in current.evidence}
     for found, change in ((each.before.item, each) for each in access if each.before):
-        if found.home in (None, entry.target.id):
-            noted = partial(Evidence.as_drift, time=entry.time, is_edit=change.drift == "changed")
-            current = current.with_evidence(found, entry.time, noted)
+        known = evidence.get(found) or Evidence(found)
+        noted = known.as_drift(entry.time, is_edit=change.drift == "changed")
+        if found.home in (None, entry.target.id) and noted != known:
+            evidence.pop(found, None)
+            evidence[found] = replace(noted, changed=entry.time)
     labels = [line.change.key for line in tried if not line.change.alters_access]
     repair = Repair(entry.time, [each.key for each in access], labels)
-    return replace(current, repairs={**current.repairs, entry.id: repair})
+    repairs = {**current.repairs, entry.id: repair}
+    return replace(current, evidence=list(evidence.values()) or current.evidence, repairs=repairs)

@@ -11,7 +11,7 @@ from netmend.records.journal import Line
 
 def is_in_effect(change: Change, target: Target, live: Live) -> bool:
     if change.after is None or change.after.item.home not in (None, target.id):
-        return all(each.item != change.items[0] for each in live.described)
+        return change.items[0] not in live.by_item
     found = found_in(change.after, live)
     if found is None or change.alters_access:
         return found is not None
@@ -22,7 +22,7 @@ def is_in_effect(change: Change, target: Target, live: Live) -> bool:
 
 
 def found_in(described: Described, live: Live) -> Described | None:
-    return next((each for each in live.described if each.item == described.item), None)
+    return live.by_item.get(described.item)
 
 
 def verified(line: Line, error: Hold | None, target: Target, live: Live | None) -> Line:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from netmend.engine.decide.closing import with_closing_command
 from netmend.engine.decide.decision import Decision
-from netmend.engine.report.hand_backs import hand_backs
+from netmend.engine.report.hand_backs import first_hand_back
 from netmend.engine.report.outcomes import Outcome, put_off
 from netmend.model.changes import RETRY_SECONDS, Change, Hold
 from netmend.model.claims import Declared
@@ -52,5 +52,5 @@ def as_repaired(decision: Decision, line: Line, now: float) -> Line:
 
 def with_hand_back(declared: Declared, line: Line) -> Line:
     after, new_id = line.change.after, (line.finding.after or {}).get("id", "")
-    owed = hand_backs(declared, [(after.item, new_id)] if after and not line.change.before else [])
-    return replace(line, finding=replace(line.finding, hint=owed[0].hint)) if owed else line
+    owed = first_hand_back(declared, after.item, new_id) if after and not line.change.before else None
+    return replace(line, finding=replace(line.finding, hint=owed.hint)) if owed else line

@@ -13,21 +13,14 @@ from netmend.records.ledger import HandBack
 
 def hand_backs(declared: Declared, ids: Iterable[tuple[Item, str]]) -> list[HandBack]:
     """`ids` pairs each live item with its id."""
-    by_id = [each.claim for each in declared.claims if each.claim.import_prefix is not None]
-    live = dict(ids) if by_id else {}
-    standalone = (each.claim for each in declared.claims if each.claim.origin == "standalone")
-    standing = [claim for claim in standalone if claim.status != "former"]
-    known_ids = {claim.cloud_id for claim in standing}
-    items, addresses = {each.item for each in standing}, {(each.source, each.address) for each in standing}
+    live = dict(ids)
+    claims = (each.claim for each in declared.claims)
+    return [_owed(each, live[each.item]) for each in claims if _is_owed(declared, each, live.get(each.item))]
 
-    def is_owed(claim: Claim) -> bool:
-        if live.get(claim.item) in (None, "", claim.cloud_id) or live[claim.item] in known_ids:
-            return False
-        if claim.status == "former":  # unless another resource has taken over the item or the address
-            return claim.item not in items and (claim.source, claim.address) not in addresses
-        return claim.status == "current"
 
-    return [_owed(claim, live[claim.item]) for claim in filter(is_owed, by_id)]
+def first_hand_back(declared: Declared, item: Item, new_id: str) -> HandBack | None:
+    claims = (each.claim for each in declared.by_item.get(item, ()))
+    return next((_owed(each, new_id) for each in claims if _is_owed(declared, each, new_id)), None)
 
 
 def steps(owed: Sequence[HandBack]) -> str:
@@ -48,6 +41,17 @@ def steps(owed: Sequence[HandBack]) -> str:
             "}",
         ]
     return "\n".join([*lines, "terraform apply"])
+
+
+def _is_owed(declared: Declared, claim: Claim, live_id: str | None) -> bool:
+    if claim.import_prefix is None or live_id in (None, "", claim.cloud_id):
+        return False
+    if live_id in declared.standing_ids:
+        return False
+    if claim.status == "former":  # unless another resource has taken over the item or the address
+        is_taken = any(each.claim.is_standing for each in declared.by_item[claim.item])
+        return not is_taken and (claim.source, claim.address) not in declared.standing_addresses
+    return claim.status == "current"
 
 
 def _owed(claim: Claim, new_id: str) -> HandBack:
