@@ -1,6 +1,7 @@
 """Who made a change, as far as the events say."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
@@ -28,6 +29,38 @@ def author_of(actor: Actor | None, config: Config) -> Author | None:
     return "terraform" if actor.is_terraform else "person"
 
 
+class Triggers:
+    """A visit's triggers, looked up by the items that they touched."""
+
+    def __init__(self, triggers: Sequence[Trigger], changes: Iterable[Change]) -> None:
+        self._by_name: dict[str, list[int]] = defaultdict(list)
+        for position, touched in enumerate(each.touched for each in triggers):
+            for name in touched.keys | touched.ids | touched.tags_of | touched.perhaps:
+                self._by_name[name].append(position)
+        naming = {
+            position
+            for change in (changes if self._by_name else ())
+            for position in self._mentioning(change)
+            if names(triggers[position].touched, change)
+        }
+        self.answered = [triggers[each].request for each in sorted(naming)]  # those that name a change
+        # An event with only an id may be about any item, until that id turns out to be a known item's.
+        self._triggers = [
+            Trigger(each.request, replace(each.touched, has_unnamed=False)) if position in naming else each
+            for position, each in enumerate(triggers)
+        ]
+        self._vague = {position for position, each in enumerate(self._triggers) if each.touched.has_unnamed}
+
+    def near(self, change: Change) -> list[Trigger]:
+        """All that may be about the change."""
+        return [self._triggers[each] for each in sorted(self._mentioning(change) | self._vague)]
+
+    def _mentioning(self, change: Change) -> set[int]:
+        ids = change.before.id if change.before else "", change.claim.cloud_id if change.claim else ""
+        keys = [item.key for item in change.items] or [change.key]
+        return {position for name in (*ids, *keys) for position in self._by_name.get(name, ())}
+
+
 def attributed(
     sighting: Sighting, change: Change, triggers: Iterable[Trigger], config: Config, now: float
 ) -> Sighting:
@@ -49,13 +82,6 @@ def attributed(
     return sighting
 
 
-def narrowed(trigger: Trigger, changes: Iterable[Change]) -> Trigger:
-    """An event with only an id may be about any item, until that id turns out to be a known item's."""
-    if trigger.touched.has_unnamed and any(names(trigger.touched, change) for change in changes):
-        return Trigger(trigger.request, replace(trigger.touched, has_unnamed=False))
-    return trigger
-
-
 def names(touched: Touched, change: Change) -> bool:
     if not _can_explain(touched, change):
         return False
@@ -65,7 +91,7 @@ def names(touched: Touched, change: Change) -> bool:
     prefix = found.partition("-")[0] + "-"
     if change.drift == "undeclared" and found and any(each.startswith(prefix) for each in touched.ids):
         return False  # the event made an item just like this one, but that had another id
-    is_claimed_id = change.claim is not None and change.claim.cloud_id in touched.ids - {""}
+    is_claimed_id = bool(change.claim and change.claim.cloud_id and change.claim.cloud_id in touched.ids)
     return is_claimed_id or not touched.keys.isdisjoint(item.key for item in change.items)
 
 

@@ -96,14 +96,16 @@ def _as_all_sources_say(
 def _sightings(
     visit: Visit, drift: Sequence[Change], ledger: Ledger, weighing: Weighing, config: Config, now: float
 ) -> dict[Identity, Sighting]:
-    triggers = [attribution.narrowed(each, drift) for each in visit.triggers]
+    triggers = attribution.Triggers(visit.triggers, drift)
     earlier, sightings = {each.of: each for each in ledger.sightings}, {}
     for change in drift:
         sighting = earlier.get(change.identity) or Sighting(change.identity, now)
         # An absorbed value's event may be long past.
         if change.drift == "conflict" and change.claim and (act := weighing.known(change.claim).by_person):
             sighting = sighting if sighting.actor.identity else replace(sighting, actor=act.actor)
-        sightings[change.identity] = attribution.attributed(sighting, change, triggers, config, now)
+        sightings[change.identity] = attribution.attributed(
+            sighting, change, triggers.near(change), config, now
+        )
     return sightings
 
 

@@ -70,11 +70,7 @@ def conclude(
             line.change.signature_on(visit.target.id) for line in lines if line.finding.outcome == "planned"
         ],
         hand_backs=owed,
-        answered=[
-            each.request
-            for each in visit.triggers
-            if any(attribution.names(each.touched, change) for change in decision.changes)
-        ],
+        answered=attribution.Triggers(visit.triggers, decision.changes).answered,
         later=later,
         pruned=pruned,
         is_worth_another_round=_is_worth_another_round(decision, [line.change for line in lines]),
