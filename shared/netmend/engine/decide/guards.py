@@ -1,5 +1,6 @@
 """The reasons not to make a change. Each guard gives the cause and the way out."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
@@ -130,13 +131,20 @@ def guard_failures(sighting: Sighting, is_follow_up: bool, now: float) -> Hold |
     return sighting.hold if is_spent and sighting.hold and sighting.hold.outcome == "failed" else None
 
 
+def recent_repairs(ledger: Ledger, now: float) -> Counter[tuple[str, bool]]:
+    """By an item's key, and whether the repair changed its access."""
+    counts: Counter[tuple[str, bool]] = Counter()
+    for repair in (each for each in ledger.repairs.values() if now - each.time < HOUR):
+        counts.update({*((key, True) for key in repair.keys), *((key, False) for key in repair.label_keys)})
+    return counts
+
+
 def guard_repeats(
-    target: str, changes: Sequence[Change], ledger: Ledger, limits: Limits, now: float
+    target: str, changes: Sequence[Change], recent: Counter[tuple[str, bool]], limits: Limits
 ) -> Hold | None:
     """Drift that keeps returning has another writer, and one more repair only flaps traffic."""
-    recent = [each for each in ledger.repairs.values() if now - each.time < HOUR]
     for change in changes:
-        count = sum(change.key in (each.keys if change.alters_access else each.label_keys) for each in recent)
+        count = recent[change.key, change.alters_access]
         if count >= limits.repeats_per_hour:
             hint = (
                 f"{change.key} was repaired {count} times in the last hour "

@@ -1,6 +1,6 @@
 """Which of a target's changes may be written now, and in what order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -42,10 +42,8 @@ def plan_for(
 ) -> Plan:
     observation, now = decision.observation, decision.now
     target = observation.target
-    changes = [
-        each.held(each.hold or _stop(decision, each, ledger, controls, limits, mandate))
-        for each in decision.changes
-    ]
+    stop = _stops(decision, ledger, controls, limits, mandate)
+    changes = [each.held(each.hold or stop(each)) for each in decision.changes]
     free, withheld = [each for each in changes if not each.hold], [each for each in changes if each.hold]
     if not free:
         return Plan([], withheld)
@@ -58,7 +56,8 @@ def plan_for(
 
     if not mandate.passes_limits:
         access = [each for each in plan.changes if each.alters_access]
-        limit = guards.guard_repeats(target.id, access, ledger, limits, now) or guards.guard_rate(
+        recent = guards.recent_repairs(ledger, now)
+        limit = guards.guard_repeats(target.id, access, recent, limits) or guards.guard_rate(
             target.place, plan.changes_of_access, controls, limits, now
         )
         if limit:
@@ -69,25 +68,30 @@ def plan_for(
     return plan
 
 
-def _stop(
-    decision: Decision, change: Change, ledger: Ledger, controls: Controls, limits: Limits, mandate: Mandate
-) -> Hold | None:
-    visit, now = decision.observation.visit, decision.now
-    hold = guards.guard_pause(visit.target.id, change, controls, now) or guards.guard_undone(
-        visit.target.id, change, controls, ledger
-    )
-    if hold or not mandate.writes:
-        return hold
-    # Tags that keep being changed hold only themselves, and never a repair of access.
-    is_limited = not change.alters_access and not mandate.passes_limits
-    if is_limited and (hold := guards.guard_repeats(visit.target.id, [change], ledger, limits, now)):
-        return hold
-    if mandate.approved is not None:
-        return None if change.signature_on(visit.target.id) in mandate.approved else _NOT_APPROVED
-    if "manual" in visit.causes:
-        return None
-    is_follow_up = visit.causes <= {"follow_up", "again"}
-    return guards.guard_failures(decision.sightings[change.identity], is_follow_up, now)
+def _stops(
+    decision: Decision, ledger: Ledger, controls: Controls, limits: Limits, mandate: Mandate
+) -> Callable[[Change], Hold | None]:
+    target, causes, now = decision.observation.target.id, decision.observation.visit.causes, decision.now
+    recent = guards.recent_repairs(ledger, now)
+
+    def stop(change: Change) -> Hold | None:
+        hold = guards.guard_pause(target, change, controls, now) or guards.guard_undone(
+            target, change, controls, ledger
+        )
+        if hold or not mandate.writes:
+            return hold
+        # Tags that keep being changed hold only themselves, and never a repair of access.
+        is_limited = not change.alters_access and not mandate.passes_limits
+        if is_limited and (hold := guards.guard_repeats(target, [change], recent, limits)):
+            return hold
+        if mandate.approved is not None:
+            return None if change.signature_on(target) in mandate.approved else _NOT_APPROVED
+        if "manual" in causes:
+            return None
+        is_follow_up = causes <= {"follow_up", "again"}
+        return guards.guard_failures(decision.sightings[change.identity], is_follow_up, now)
+
+    return stop
 
 
 def feasible(steps: Sequence[Step], withheld: Sequence[Change]) -> Plan:
