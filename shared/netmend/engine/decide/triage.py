@@ -32,8 +32,9 @@ def triage(observation: Observation, config: Config, writes: bool, now: float) -
             with_undeclared_policy(each, declared, Sighting(each.identity, 0), config.undeclared)
             for each in drift
         )
+        authors = {attribution.author_of(each.actor, config) for each in observation.visit.requests}
         is_likely = writes and any(
-            not each.hold and _is_prompt(each, observation, config) for each in changes
+            not each.hold and _is_prompt(each, authors, "manual" in causes) for each in changes
         )
         return "lease" if is_likely else "decision"
     claims = [each.claim for each in declared.claims]
@@ -68,9 +69,8 @@ def _may_be_doubted(claims: Sequence[Claim], observation: Observation) -> bool:
     return is_held_twice or any(each.needs_evidence for each in claims)
 
 
-def _is_prompt(change: Change, observation: Observation, config: Config) -> bool:
+def _is_prompt(change: Change, authors: set[attribution.Author | None], is_asked: bool) -> bool:
     """Whether the change is unlikely to have to settle."""
-    authors = {attribution.author_of(each.actor, config) for each in observation.visit.requests}
     if authors & {"deployer", "terraform"}:
         return False
-    return "person" in authors or "manual" in observation.visit.causes or not change.concerns_access
+    return "person" in authors or is_asked or not change.concerns_access
