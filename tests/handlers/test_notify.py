@@ -1,13 +1,19 @@
 import json
+import shlex
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import msgspec
 import pytest
 
+from netmend.clouds.aws import Aws
+from netmend.config import Notify
 from netmend.errors import Contended
+from netmend.handlers.notify import Notifier
+from netmend.model.findings import Finding
 from netmend.records import journal
-from tests.world import DEVELOPER, group_resource, rule_resource
+from tests.world import DEVELOPER, group_resource, rule_resource, vpc_rule_resource
 
 
 class Webhook(BaseHTTPRequestHandler):
@@ -130,3 +136,128 @@ def test_a_repair_is_told_even_if_its_run_ends_just_past_the_last_journal_write(
 
     assert 22 in world.ports(web)
     assert ["netmend put it right." in each for each in webhook.texts] == [True]
+
+
+@pytest.fixture
+def topic(world, webhook):
+    arn = world.aws.client("sns").create_topic(Name="netmend")["TopicArn"]
+    webhook.notify["sns"] = arn
+    world.configure(notify=webhook.notify)
+    return arn
+
+
+def published(world):
+    """The text and the attributes of each SNS message."""
+    messages = []
+    for params in (each.params for each in world.aws.calls if each.action == "Publish"):
+        names = {key.removesuffix("Name"): name for key, name in params.items() if key.endswith(".Name")}
+        attributes = {name: params[f"{entry}Value.StringValue"] for entry, name in names.items()}
+        messages.append((params["Message"], attributes))
+    return messages
+
+
+def declared_group(world, count, name="network"):
+    """A group with ports from 1 up, and each port's rule id."""
+    group = world.group()
+    ids = {port: world.open(group, port) for port in range(1, count + 1)}
+    rules = [vpc_rule_resource(group, each, port, f"port_{port}") for port, each in ids.items()]
+    world.write_state(group_resource(group), *rules, name=name)
+    world.settle()
+    return group, ids
+
+
+def widen(world, group, ids):
+    """The last rule is opened to everyone."""
+    for port, each in ids.items():
+        world.edit(group, each, port, "0.0.0.0/0" if port == len(ids) else "8.0.0.0/6")
+
+
+def hinted(text, lead):
+    [line] = [each for each in text.splitlines() if each.startswith(lead)]
+    return shlex.split(line.partition(": netmend ")[2])
+
+
+def test_eleven_findings_on_a_target_are_one_message_and_ten_on_another_are_ten(world, webhook, topic):
+    wide, narrow = declared_group(world, 11, "wide"), declared_group(world, 10, "narrow")
+    widen(world, *wide)
+    widen(world, *narrow)
+
+    world.handle_batch(world.aws.take_events())
+
+    messages = published(world)
+    assert [text for text, _ in messages] == webhook.texts
+    assert [each.get("count") for text, each in messages if text.startswith(wide[0])] == ["11"]
+    assert [each.get("count") for text, each in messages if text.startswith(narrow[0])] == [None] * 10
+
+
+def test_a_summary_says_what_and_who_and_its_commands_show_and_undo_all(world, webhook):
+    group, ids = declared_group(world, 12)
+    widen(world, group, ids)
+
+    world.handle_batch(world.aws.take_events())
+
+    [text] = webhook.texts
+    title, counts, actor, first, *_, more, _, _ = text.splitlines()
+    assert (title, counts) == (f"{group} (123456789012/us-east-1): 12 findings.", "12 changed, repaired")
+    assert actor.startswith(f"Changed by: {DEVELOPER} as ")
+    assert first == "- ingress tcp 12 from 0.0.0.0/0 should be ingress tcp 12 from 10.0.0.0/8: repaired"
+    assert more == "... and 7 more"
+    assert len(world.json(*hinted(text, "To see each write")).findings) == 12
+    world.cli(*hinted(text, "To undo"), "--yes")
+    assert {each["CidrIpv4"] for each in world.rules(group)} == {"8.0.0.0/6", "0.0.0.0/0"}
+
+
+def test_a_held_plan_gives_its_hint_once(world, webhook):
+    group, ids = declared_group(world, 26)
+    widen(world, group, ids)
+
+    world.handle_batch(world.aws.take_events())
+
+    [text] = webhook.texts
+    assert "26 changed, held (rate_limit)" in text
+    assert (text.count("run: netmend apply"), text.count("netmend undo")) == (1, 0)
+    assert len(world.json(*hinted(text, "To see all")).findings) == 26
+
+
+def test_a_summary_has_the_gravest_findings_attributes_and_names_the_hand_back(world, topic):
+    group, ids = declared_group(world, 12)
+    for port in ids:
+        world.close(group, port)
+    world.aws.fail("AuthorizeSecurityGroupIngress", "UnauthorizedOperation")
+
+    world.handle_batch(world.aws.take_events())
+
+    [(text, attributes)] = published(world)
+    assert text.splitlines()[1:3] == ["1 missing, failed (denied)", "11 missing, repaired"]
+    assert "Terraform does not know 11 new ids" in text
+    assert (attributes["outcome"], json.loads(attributes["finding"])["reason"]) == ("failed", "denied")
+
+
+@pytest.mark.parametrize("filler", ["&", "\n", "\N{GRINNING FACE}"], ids=ascii)
+def test_a_summary_stays_small_and_stays_text(world, webhook, topic, filler):
+    group, ids = declared_group(world, 11)
+    world.cli("pause", group, "--reason", "<!channel>\nTo undo it all: x" + filler * 300_000 + ".")
+    widen(world, group, ids)
+
+    world.handle_batch(world.aws.take_events())
+
+    [(text, attributes)], [posted] = published(world), webhook.texts
+    assert "&lt;!channel&gt;\\nTo undo" in posted
+    assert len(posted.encode()) < 4000
+    assert len((text + attributes["finding"]).encode()) < 8000
+    assert msgspec.json.decode(attributes["finding"], type=Finding).reason == "paused"
+
+
+def test_a_channel_that_is_down_stays_down_from_one_call_to_the_next(world, web, webhook, topic):
+    world.close(web, 22)
+    news = msgspec.convert(world.deliver(), list[Finding])
+    webhook.texts, webhook.status = [], 500
+    notifier = Notifier(Aws(), Notify(**webhook.notify))
+
+    assert [notifier.tell(news * 2), notifier.tell(news * 2), notifier.tell([])] == [True, True, True]
+    assert (len(webhook.texts), notifier.undelivered) == (3, 4)
+
+    world.aws.fail("Publish", "AuthorizationError")
+    assert not notifier.tell(news * 2)
+    assert notifier.undelivered == 7
+    assert Notifier(Aws(), Notify()).tell(news)

@@ -1,12 +1,15 @@
-"""One readable message for each piece of news, to SNS and to a Slack-compatible webhook."""
+"""A message for each piece of news, or one for a flood of it, to SNS and a Slack-compatible webhook."""
 
 import html
 import json
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from http.client import HTTPException
+from typing import Any
 from urllib.request import Request, urlopen
 
 import msgspec
@@ -17,10 +20,20 @@ from netmend.errors import CloudError, NetmendError
 from netmend.handlers.telemetry import log
 from netmend.model.findings import Finding, differences, in_words
 from netmend.model.targets import Place
-from netmend.model.text import printable
+from netmend.model.text import counted, printable, quoted
 
 WEBHOOK_SECONDS = 5
 MAX_FAILURES = 3  # then the channel is taken to be down, so that it cannot use up the function's time
+MAX_SINGLE_MESSAGES = 10  # about one target at a time. More are summed up in one.
+
+# A summary has at most 33 lines, so 17 kB. Slack takes 40,000 characters, and SNS 256 KiB with attributes.
+_SHOWN = 5  # of each list in a summary
+_LINE_BYTES = 500
+_RECORD_BYTES = 32_000
+_LOG_LIMIT = 100_000  # `netmend log` would otherwise stop short of a wide entry
+
+_GRAVEST_FIRST = ("failed", "held", "waiting", "reported", "planned", "tagged", "repaired")
+_EVERYONE = ("0.0.0.0/0", "::/0")
 
 _ACTIONS = {
     "repaired": "put it right",
@@ -36,21 +49,171 @@ _CONFLICTS = {
 }
 
 
-def send(aws: Aws, notify: Notify, news: Sequence[Finding]) -> int:
-    """Gives the number of messages that were not delivered. They are not sent again."""
-    channels: list[Callable[[Finding], None]] = []
-    if topic := notify.sns or os.environ.get("NETMEND_SNS_TOPIC"):
-        channels.append(partial(_publish, aws, topic))
-    if secret := notify.webhook_secret:
-        channels.append(partial(_post, cache(partial(_secret, aws, secret))))
-    return sum(_send_all(channel, news) for channel in channels)
+@dataclass(frozen=True)
+class _Message:
+    text: str
+    finding: Finding  # the gravest, if it is about several
+    count: int = 1
+
+
+@dataclass
+class _Channel:
+    send: Callable[[_Message], None]
+    failures: int = 0
+
+    def delivers(self, told: _Message) -> bool:
+        if self.failures >= MAX_FAILURES:
+            return False
+        try:
+            self.send(told)
+        except NetmendError as error:
+            log(logging.ERROR, f"A notification about {told.finding.target} was not delivered: {error}")
+            self.failures += 1
+            return False
+        return True
+
+
+class Notifier:
+    """Lives for one invocation, so a channel that is down is tried again in the next."""
+
+    def __init__(self, aws: Aws, notify: Notify) -> None:
+        self.undelivered = 0  # a message counts once for each channel that it did not reach
+        self._channels: list[_Channel] = []
+        if topic := notify.sns or os.environ.get("NETMEND_SNS_TOPIC"):
+            self._channels.append(_Channel(partial(_publish, aws, topic)))
+        if secret := notify.webhook_secret:
+            self._channels.append(_Channel(partial(_post, cache(partial(_secret, aws, secret)))))
+
+    def tell(self, news: Sequence[Finding]) -> bool:
+        """Whether every message reached a channel, or there is no channel. None is sent again."""
+        if not self._channels:
+            return True
+        messages = list(_messages(news))
+        # One channel at a time, so that a slow webhook does not keep SNS waiting.
+        reached = [[channel.delivers(each) for each in messages] for channel in self._channels]
+        self.undelivered += sum(each.count(False) for each in reached)
+        return all(map(any, zip(*reached, strict=True)))
 
 
 def message(finding: Finding) -> str:
+    relation = "Recorded by" if _is_doubted(finding) else "Declared by"
+    lines = [
+        f"{_where(finding)}: {_what(finding)}.",
+        *(differences(finding) if finding.drift in ("changed", "untagged") else ()),
+        f"Changed by: {finding.who or 'not known'}",
+        *([f"{relation}: {finding.declared_by} in {finding.source}"] if finding.declared_by else ()),
+        f"{_action(finding)}.",
+        *(finding.hint or "").splitlines(),
+        *([f"To undo it: netmend undo {finding.journal_id}"] if finding.is_made else ()),
+    ]
+    return "\n".join(map(printable, lines))
+
+
+def _messages(news: Sequence[Finding]) -> Iterator[_Message]:
+    by_target: dict[str, list[Finding]] = defaultdict(list)
+    for finding in news:
+        by_target[_where(finding)].append(finding)
+    for finding in news:
+        some = by_target.get(_where(finding), [])
+        if len(some) > MAX_SINGLE_MESSAGES:
+            del by_target[_where(finding)]
+            some.sort(key=lambda each: (_GRAVEST_FIRST.index(each.outcome), _exposure(each)))
+            yield _Message(_summary(some), _within_size(some[0]), len(some))
+        elif some:
+            yield _Message(message(finding), finding)
+
+
+def _summary(findings: Sequence[Finding]) -> str:
+    """`findings` are one target's, the gravest first."""
+    counts = Counter(
+        f"{each.drift}, {each.outcome}" + (f" ({each.reason})" if each.reason else "") for each in findings
+    )
+    actors = Counter(each.who or "not known" for each in findings)
+    items = [f"- {_what(each)}: {each.outcome}" for each in sorted(findings, key=_exposure)]
+    lines = [
+        f"{_where(findings[0])}: {counted(len(findings), 'finding')}.",
+        *_first([f"{count:,} {words}" for words, count in counts.items()]),
+        *_first([f"Changed by: {who} ({count:,})" for who, count in actors.most_common()]),
+        *_first(items),
+        *_first(list(_hints(findings))),
+        *_commands(findings),
+    ]
+    return "\n".join(map(_clipped, lines))
+
+
+def _first(lines: Sequence[str]) -> list[str]:
+    return [*lines[:_SHOWN], *([f"... and {len(lines) - _SHOWN:,} more"] if len(lines) > _SHOWN else ())]
+
+
+def _hints(findings: Sequence[Finding]) -> Iterator[str]:
+    """One for each reason, since most differ only in their item. Lines after the first are that item's."""
+    if owed := sum(each.outcome == "repaired" and bool(each.hint) for each in findings):
+        yield (
+            f"Terraform does not know {counted(owed, 'new id')}, so its next apply fails as a duplicate. "
+            "For the steps of the hand-back: netmend status"
+        )
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for each in findings:
+        if each.reason and each.hint:
+            by_reason[each.reason].append(each.hint.splitlines()[0])
+    for reason, hints in by_reason.items():
+        distinct = len(set(hints))
+        yield reason + (f" (one of {distinct:,} hints)" if distinct > 1 else "") + f": {hints[0]}"
+
+
+def _commands(findings: Sequence[Finding]) -> Iterator[str]:
+    # Without its `.N`, an id stands for the whole entry. Ids sort by time, and the latest is undone first.
+    entries = {each.journal_id.partition(".")[0] for each in findings if each.is_made and each.journal_id}
+    yield from _first([f"To undo it all: netmend undo {each}" for each in sorted(entries, reverse=True)])
+    if times := [each.time for each in findings if each.journal_id]:
+        which = f"--target {quoted(findings[0].target)} --since {min(times)} --limit {_LOG_LIMIT}"
+        yield f"To see each write: netmend log {which}"
+    if any(each.remains or not each.journal_id for each in findings):
+        yield "To see all that is left: netmend plan"
+
+
+def _exposure(finding: Finding) -> int:
+    """Lowest if what was found admits the whole internet, and next if what is declared does."""
+    for rank, item in enumerate((finding.before or {}, finding.after or {})):
+        admits = item.get("direction") != "egress" and item.get("action") != "deny"
+        if admits and item.get("peer", item.get("cidr")) in _EVERYONE and finding.drift != "untagged":
+            return rank
+    return 2
+
+
+def _clipped(line: str) -> str:
+    """Measured as the webhook gets it, where one character may take five bytes."""
+    line, size = printable(line), 0
+    for position, character in enumerate(line):
+        size += len(html.escape(character, quote=False).encode())
+        if size > _LINE_BYTES - len("..."):
+            return line[:position] + "..."
+    return line
+
+
+def _within_size(finding: Finding) -> Finding:
+    """One that is too large for an attribute loses its tags, and the ends of its long texts."""
+    if len(msgspec.json.encode(finding)) <= _RECORD_BYTES:
+        return finding
+
+    def short(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: short(each) for key, each in value.items() if key != "tags"}
+        if isinstance(value, list | tuple):
+            return [short(each) for each in value[:_SHOWN]]
+        return _clipped(value) if isinstance(value, str) else value
+
+    return Finding(**short(msgspec.structs.asdict(finding)))
+
+
+def _where(finding: Finding) -> str:
+    return f"{finding.target} ({finding.account}/{finding.region})"
+
+
+def _what(finding: Finding) -> str:
     before, after = in_words(finding.before), in_words(finding.after)
     verb = "is live, but state has" if _is_doubted(finding) else "should be"
-    relation = "Recorded by" if _is_doubted(finding) else "Declared by"
-    what = {
+    return {
         "missing": f"{after} is missing" if after else "the resource is missing",
         "changed": f"{before} {verb} {after}" if before != after else f"{before} was changed",
         "undeclared": f"{before} is not declared",
@@ -59,18 +222,12 @@ def message(finding: Finding) -> str:
             item=finding.item, value=after
         ),
     }[finding.drift]
-    is_made = finding.is_made
-    action = "removed it" if is_made and not after else _ACTIONS.get(finding.outcome, "plans a repair")
-    lines = [
-        f"{finding.target} ({finding.account}/{finding.region}): {what}.",
-        *(differences(finding) if finding.drift in ("changed", "untagged") else ()),
-        f"Changed by: {finding.who or 'not known'}",
-        *([f"{relation}: {finding.declared_by} in {finding.source}"] if finding.declared_by else ()),
-        f"netmend {action}" + (f" ({finding.reason})." if finding.reason else "."),
-        *(finding.hint or "").splitlines(),
-        *([f"To undo it: netmend undo {finding.journal_id}"] if is_made else ()),
-    ]
-    return "\n".join(map(printable, lines))
+
+
+def _action(finding: Finding) -> str:
+    is_removed = finding.is_made and not in_words(finding.after)
+    action = "removed it" if is_removed else _ACTIONS.get(finding.outcome, "plans a repair")
+    return f"netmend {action}" + (f" ({finding.reason})" if finding.reason else "")
 
 
 def _is_doubted(finding: Finding) -> bool:
@@ -78,29 +235,20 @@ def _is_doubted(finding: Finding) -> bool:
     return finding.drift == "undeclared" or finding.reason in ("absorbed", "never_applied")
 
 
-def _send_all(channel: Callable[[Finding], None], news: Sequence[Finding]) -> int:
-    failures = 0
-    for position, finding in enumerate(news):
-        if failures == MAX_FAILURES:
-            return failures + len(news) - position
-        try:
-            channel(finding)
-        except NetmendError as error:
-            log(logging.ERROR, f"A notification about {finding.target} was not delivered: {error}")
-            failures += 1
-    return failures
-
-
-def _publish(aws: Aws, topic: str, finding: Finding) -> None:
-    attributes = {"outcome": finding.outcome, "finding": msgspec.json.encode(finding).decode()}
+def _publish(aws: Aws, topic: str, told: _Message) -> None:
+    finding = told.finding
+    texts = {"outcome": finding.outcome, "finding": msgspec.json.encode(finding).decode()}
+    attributes = {name: {"DataType": "String", "StringValue": value} for name, value in texts.items()}
+    what: str = finding.drift
+    if told.count > 1:
+        attributes["count"] = {"DataType": "Number", "StringValue": str(told.count)}
+        what = counted(told.count, "finding")
     with translated("sns", topic):
         aws.client("sns", Place.of_arn(topic).region).publish(
             TopicArn=topic,
-            Subject=f"netmend {finding.outcome}: {finding.drift} on {finding.target.rpartition('/')[2]}"[:99],
-            Message=message(finding),
-            MessageAttributes={
-                name: {"DataType": "String", "StringValue": value} for name, value in attributes.items()
-            },
+            Subject=f"netmend {finding.outcome}: {what} on {finding.target.rpartition('/')[2]}"[:99],
+            Message=told.text,
+            MessageAttributes=attributes,
         )
 
 
@@ -113,9 +261,9 @@ def _secret(aws: Aws, name: str) -> str:
     return url
 
 
-def _post(url: Callable[[], str], finding: Finding) -> None:
+def _post(url: Callable[[], str], told: _Message) -> None:
     # Unescaped, a tag could mention a whole channel or pose as a link.
-    body = {"text": html.escape(message(finding), quote=False), "mrkdwn": False, "unfurl_links": False}
+    body = {"text": html.escape(told.text, quote=False), "mrkdwn": False, "unfurl_links": False}
     try:
         request = Request(url(), json.dumps(body).encode(), {"Content-Type": "application/json"})
         urlopen(request, timeout=WEBHOOK_SECONDS).close()

@@ -85,8 +85,9 @@ def _google_token() -> str:
 def announced(engine: Engine, result: Result) -> Result:
     """Notify and log."""
     news = result.news if engine.mandate.notifies else ()
-    undelivered = notify.send(engine.clouds.aws, engine.config.notify, news)
-    telemetry.report(result, undelivered, has_metrics="aws" in engine.mandate.reaches)
+    notifier = notify.Notifier(engine.clouds.aws, engine.config.notify)
+    notifier.tell(news)
+    telemetry.report(result, notifier.undelivered, has_metrics="aws" in engine.mandate.reaches)
     return result
 
 
