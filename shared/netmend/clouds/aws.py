@@ -1,7 +1,9 @@
 """AWS clients for any account and region, and what their errors mean."""
 
+import gc
 import os
 import threading
+from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -20,6 +22,9 @@ from netmend.model.batches import batched
 from netmend.model.targets import Place
 
 MAX_FILTER_VALUES = 200
+MAX_EC2_CLIENTS = 32  # each holds nearly 2 MB and a connection
+MAX_ROLES = 2048  # credentials are small, so they outlive their clients
+_EVICTIONS_PER_COLLECTION = 16
 
 _CLIENT = Config(
     user_agent_extra="netmend",
@@ -88,13 +93,17 @@ class Aws:
         self.assume_role: str | None = None  # the way into other accounts
         self.known_account = ""  # a function reads it from its own ARN, which saves a call
         self._web_identity = web_identity
-        self._clients: dict[tuple[str, str, str], Any] = {}
-        self._roles: dict[str, DeferredRefreshableCredentials] = {}
+        self._clients: dict[tuple[str, str, str], Any] = {}  # of the few other services, which stay
+        self._ec2_clients: OrderedDict[tuple[str, str, str], Any] = OrderedDict()  # the latest used last
+        self._roles: OrderedDict[str, DeferredRefreshableCredentials] = OrderedDict()
+        self._evictions = 0
         self._lock = threading.RLock()  # clients may be shared between threads, but a session may not
 
     def client(self, service: str, region: str = "", *, role: str = "") -> Any:
         with self._lock, translated(service, "this machine"):
             key = service, region or self.region, role
+            if service == "ec2":
+                return self._ec2_client(key)
             if key not in self._clients:
                 self._clients[key] = self._create(*key)
             return self._clients[key]
@@ -140,25 +149,44 @@ class Aws:
         with translated("sts", "the credentials in use"):
             return str(self.client("sts").get_caller_identity()["Account"])
 
+    def _ec2_client(self, key: tuple[str, str, str]) -> Any:
+        if key not in self._ec2_clients:
+            if len(self._ec2_clients) >= MAX_EC2_CLIENTS:
+                self._evict()
+            self._ec2_clients[key] = self._create(*key)
+        self._ec2_clients.move_to_end(key)
+        return self._ec2_clients[key]
+
+    def _evict(self) -> None:
+        """Whoever still holds the client can go on using it: it connects again."""
+        self._ec2_clients.popitem(last=False)[1].close()
+        self._evictions += 1
+        # A client is full of cycles, and by now so old that only a full collection frees it. Those are rare.
+        if self._evictions % _EVICTIONS_PER_COLLECTION == 0:
+            gc.collect()
+
     def _create(self, service: str, region: str, role: str) -> Any:
-        session: Any = self._session
-        if role or self._web_identity:
-            session = self._session_as(role)
+        is_assumed = role or self._web_identity
+        create: Any = self._session_as(role).create_client if is_assumed else self._session.client
         try:
-            client = session.client(service, region or None, config=_CLIENT)
+            client = create(service, region or None, config=_CLIENT)
         except ValueError as error:
             raise CloudError("refused", f"The AWS settings cannot be used: {error}") from None
         client.meta.events.register(ec2_xml.EVENT, ec2_xml.parse)
         return client
 
-    def _session_as(self, role: str) -> boto3.Session:
-        # Sharing the loader saves parsing the service models again for each account.
-        core: Any = botocore.session.get_session()
+    def _session_as(self, role: str) -> botocore.session.Session:
+        # Sharing the loader saves parsing the service models again for each account. A boto3 session
+        # would add a path to that loader each time, and so make every later client slower to create.
+        core = botocore.session.get_session()
         core.register_component("data_loader", self._core.get_component("data_loader"))
         if role not in self._roles:
             self._roles[role] = DeferredRefreshableCredentials(lambda: self._assume(role), "sts")
+            if len(self._roles) > MAX_ROLES:
+                self._roles.popitem(last=False)
+        self._roles.move_to_end(role)
         core.register_component("credential_provider", CredentialResolver([_Given(self._roles[role])]))
-        return boto3.Session(botocore_session=core)
+        return core
 
     def _assume(self, role: str) -> dict[str, str]:
         if role or not self._web_identity:
