@@ -1,13 +1,15 @@
 """The path of one request: identify it, apply faults, serve it, and leave a trail."""
 
+from collections.abc import Callable
 from functools import partial
 from uuid import uuid4
 
-from netmend.sandbox.aws import envelopes, event_bus, moto_host, sqs, sts, trail
+from netmend.sandbox.aws import envelopes, event_bus, moto_host, s3, sqs, sts, trail
 from netmend.sandbox.aws.calls import Call, identify
 from netmend.sandbox.aws.ec2 import wire
 from netmend.sandbox.aws.ec2.service import Ec2
 from netmend.sandbox.aws.errors import ApiError
+from netmend.sandbox.aws.exchanges import Exchange
 from netmend.sandbox.aws.faults import Faults
 from netmend.sandbox.aws.identities import Caller, Keyring
 from netmend.sandbox.aws.server import Request, Response
@@ -16,10 +18,12 @@ from netmend.sandbox.aws.server import Request, Response
 class Gateway:
     def __init__(self) -> None:
         event_bus.correct_moto()
+        s3.correct_moto()
         self.state = moto_host.MotoState()
         self.keyring = Keyring()
         self.calls: list[Call] = []
         self.events: list[wire.Json] = []
+        self.watchers: list[Callable[[Exchange], object]] = []
         self.faults = Faults()
         self.ec2 = Ec2()
 
@@ -38,7 +42,13 @@ class Gateway:
             service = call.service
             self.faults.run_callback(call)  # no lock is held yet, so it may call back in
             self.calls.append(call)
-            return self._serve(call, caller, request)
+            try:
+                response = self._serve(call, caller, request)
+            except ApiError as error:
+                response = error.response(service)
+            for watcher in self.watchers.copy():
+                watcher(Exchange.of(call, request, response))
+            return response
         except ApiError as error:
             return error.response(service)
         except Exception as error:

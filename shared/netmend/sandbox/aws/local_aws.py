@@ -1,14 +1,16 @@
 """The handle that tests, benchmarks and the demo hold."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Self
 
 from botocore.config import Config
 
-from netmend.sandbox.aws import envelopes, moto_host, sdk
+from netmend.sandbox.aws import envelopes, moto_host, s3, sdk, sqs
 from netmend.sandbox.aws.calls import Call
 from netmend.sandbox.aws.ec2.seed import seed
+from netmend.sandbox.aws.exchanges import Exchange
 from netmend.sandbox.aws.faults import Faults, Trigger
 from netmend.sandbox.aws.gateway import Gateway
 from netmend.sandbox.aws.identities import DEFAULT_ACCOUNT, DUMMY_KEY, Caller, account_of
@@ -111,6 +113,16 @@ class LocalAws:
         with self._gateway.state.held():
             seed(self._gateway.ec2.network(account or self.account, region), described)
 
+    def seed_objects(self, bucket: str, objects: Iterable[tuple[str, bytes]]) -> None:
+        """Write each key and body to a bucket that exists, without the cost of a call."""
+        with self._gateway.state.held():
+            s3.seed(bucket, objects)
+
+    def empty_queue(self, url: str, *, region: str = DEFAULT_REGION) -> None:
+        """Unlike PurgeQueue, it leaves no call, and may be done more than once a minute."""
+        with self._gateway.state.held():
+            sqs.empty(url, region)
+
     def set_rule_quota(self, rules: int, *, account: str | None = None, region: str = DEFAULT_REGION) -> None:
         """How many rules a group may have in each direction. AWS lets an account change it from 60."""
         with self._gateway.state.held():
@@ -120,6 +132,15 @@ class LocalAws:
     def calls(self) -> list[Call]:
         """Every request so far, oldest first. Callers may clear it."""
         return self._gateway.calls
+
+    @contextmanager
+    def watched(self, watcher: Callable[[Exchange], object]) -> Iterator[None]:
+        """Show `watcher` each call once it is served, before the answer leaves. It may call the sandbox."""
+        self._gateway.watchers.append(watcher)
+        try:
+            yield
+        finally:
+            self._gateway.watchers.remove(watcher)
 
     def take_events(self) -> list[dict[str, Any]]:
         """EventBridge envelopes for the EC2 write calls since the last take, failed ones included."""

@@ -27,6 +27,9 @@ class Response:
     body: bytes
     headers: dict[str, str] = field(default_factory=dict)
 
+    def has_body(self, method: str) -> bool:
+        return method != "HEAD" and self.status not in (204, 304)
+
 
 class Server(ThreadingTCPServer):
     daemon_threads = True
@@ -91,7 +94,7 @@ class _Connection(BaseHTTPRequestHandler):
         return b"".join(chunks)
 
     def _write(self, response: Response) -> None:
-        has_body = self.command != "HEAD" and response.status not in (204, 304)
+        has_body = response.has_body(self.command)
         headers = {name.lower(): value for name, value in response.headers.items()}
         if self.command != "HEAD":  # there it is the object's length, not the answer's
             headers["content-length"] = str(len(response.body) if has_body else 0)

@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import replace
+from importlib import import_module
 
 from netmend.sandbox.aws import moto_host
 from netmend.sandbox.aws.calls import Call
@@ -32,3 +33,9 @@ def serve(call: Call, request: Request, state: moto_host.MotoState) -> Response:
         ):
             return response
         time.sleep(_POLL_SECONDS)
+
+
+def empty(url: str, region: str) -> None:
+    account, name = url.split("/")[-2:]
+    queue = import_module("moto.sqs.models").sqs_backends[account][region].get_queue(name)
+    queue._messages, queue._pending_messages = [], set()
