@@ -8,12 +8,25 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.lab import CUSTODIAN_PYTHON, FLOOR_PYTHON, Lab
 from benchmarks.results import Row, Unsound, tables
-from benchmarks.rows import cli, events, google_function, states, sweeps
+from benchmarks.rows import (
+    cli,
+    edits,
+    events,
+    google_function,
+    large_estate,
+    places,
+    prefixes,
+    records,
+    refresh,
+    states,
+    sweeps,
+    writers,
+)
 from netmend.sandbox.aws import LocalAws
 from netmend.sandbox.environment import isolated
 from netmend.sandbox.gcp import LocalCompute
 
-ROWS: dict[str, Callable[[Lab], Row]] = {
+ROWS: dict[str, Callable[[Lab], Row | list[Row]]] = {
     "cold": events.cold,
     "warm": events.warm,
     "scale": events.scale,
@@ -24,11 +37,18 @@ ROWS: dict[str, Callable[[Lab], Row]] = {
     "state": states.large,
     "google": google_function.cold,
     "help": cli.usage,
+    "estate": large_estate.rows,
+    "refresh": refresh.first,
+    "writers": writers.burst,
+    "prefixes": prefixes.repair,
+    "places": places.warm_worker,
+    "records": records.commands,
+    "edits": edits.one_group,
 }
 
 
-def measure(names: Sequence[str], rounds: int) -> list[Row]:
-    rows = []
+def measure(names: Sequence[str], rounds: int, scale: float) -> list[Row]:
+    rows: list[Row] = []
     with (
         LocalAws() as aws,
         LocalCompute() as google,
@@ -39,7 +59,8 @@ def measure(names: Sequence[str], rounds: int) -> list[Row]:
             print(f"Measuring {name}", file=sys.stderr)
             aws.reset()
             google.reset()
-            rows.append(ROWS[name](Lab(aws, google, Path(folder), rounds)))
+            measured = ROWS[name](Lab(aws, google, Path(folder), rounds, scale))
+            rows += measured if isinstance(measured, list) else [measured]
     return rows
 
 
@@ -47,15 +68,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}. Default: all.")
     parser.add_argument("--rounds", type=int, default=9, help="how often each contender runs. Default: 9.")
+    parser.add_argument(
+        "--scale", type=float, default=1, help="shrinks the rows from `estate` on, to try them. Default: 1."
+    )
     arguments = parser.parse_args()
     for name in set(arguments.rows) - ROWS.keys():
         parser.error(f"there is no row `{name}`; use one of: {', '.join(ROWS)}")
     if arguments.rounds < 1:
         parser.error("--rounds is at least 1")
+    if not 0 < arguments.scale <= 1:
+        parser.error("--scale is above 0, and at most 1")
     if not (FLOOR_PYTHON.exists() and CUSTODIAN_PYTHON.exists()):
         parser.error("the peers are not installed; run `make bench`")
     try:
-        print(tables(measure(arguments.rows or list(ROWS), arguments.rounds)))
+        print(tables(measure(arguments.rows or list(ROWS), arguments.rounds, arguments.scale)))
     except Unsound as error:
         raise SystemExit(str(error)) from None
 

@@ -3,11 +3,12 @@
 import json
 from dataclasses import replace
 
-from benchmarks.deployment import WORLD, Deployment
+from benchmarks.deployment import Deployment
 from benchmarks.estate import Json
 from benchmarks.lab import CUSTODIAN_PYTHON
 from benchmarks.process import Process
 from benchmarks.results import Cost, require
+from benchmarks.stack import WORLD
 
 POLICY = "open-to-the-world"
 ON_A_SCHEDULE = {"type": "periodic", "schedule": "rate(15 minutes)"}

@@ -25,22 +25,22 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    number: int
     id: str
     name: str
     rules: Sequence[Rule]
 
 
 def groups_of(rules: int) -> list[Group]:
-    return [_group(number) for number in range(rules // RULES_PER_GROUP)]
+    return [numbered(number) for number in range(rules // RULES_PER_GROUP)]
 
 
-def _group(number: int) -> Group:
-    block = f"10.{number // 256}.{number % 256}.0/24"
+def numbered(number: int, size: int = RULES_PER_GROUP) -> Group:
+    block = f"10.{number // 256 % 256}.{number % 256}.0/24"  # past 65,536 groups, blocks are used again
     rules = [
-        Rule(f"sgr-{number:015x}{each:02x}", 8000 + each, block, f"service {each}")
-        for each in range(RULES_PER_GROUP)
+        Rule(f"sgr-{number:013x}{each:04x}", 8000 + each, block, f"service {each}") for each in range(size)
     ]
-    return Group(f"sg-{number:017x}", f"group_{number}", rules)
+    return Group(number, f"sg-{number:017x}", f"group_{number}", rules)
 
 
 def described(groups: Sequence[Group]) -> Json:
@@ -83,9 +83,9 @@ def configuration(groups: Sequence[Group]) -> Json:
     }
 
 
-def resources(groups: Sequence[Group], region: str) -> Iterator[Json]:
+def resources(groups: Sequence[Group], region: str, account: str = LocalAws.account) -> Iterator[Json]:
     """As after a second apply: each rule is a resource, and its group's inline list mirrors it too."""
-    arn = f"arn:aws:ec2:{region}:{LocalAws.account}:"
+    arn = f"arn:aws:ec2:{region}:{account}:"
     for group in groups:
         attributes = {
             "arn": f"{arn}security-group/{group.id}",
@@ -95,7 +95,7 @@ def resources(groups: Sequence[Group], region: str) -> Iterator[Json]:
             "ingress": [_mirror(rule) for rule in group.rules],
             "name": group.name,
             "name_prefix": "",
-            "owner_id": LocalAws.account,
+            "owner_id": account,
             "region": region,
             "revoke_rules_on_delete": False,
             "tags": {},
@@ -123,10 +123,10 @@ def resource(type_name: str, name: str, attributes: Json, schema_version: int = 
     return {"mode": "managed", "type": type_name, "name": name, "provider": PROVIDER, "instances": [instance]}
 
 
-def state(*blocks: Json) -> bytes:
+def state(*blocks: Json, serial: int = 1) -> bytes:
     """Indented, as Terraform writes it."""
-    header = {"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "benchmark", "outputs": {}}
-    return msgspec.json.format(msgspec.json.encode({**header, "resources": blocks}), indent=2)
+    header = {"version": 4, "terraform_version": "1.5.0", "serial": serial, "lineage": "benchmark"}
+    return msgspec.json.format(msgspec.json.encode({**header, "outputs": {}, "resources": blocks}), indent=2)
 
 
 def _name(group: Group, rule: Rule) -> str:

@@ -8,13 +8,14 @@ from tempfile import mkdtemp
 
 from benchmarks.results import Cost, typical
 from infra.aws import bundle
-from netmend.sandbox.aws import LocalAws
+from netmend.sandbox.aws import Call, LocalAws
 from netmend.sandbox.gcp import LocalCompute
 
 TOOLS = bundle.ROOT / ".tools"  # `make bench` fills it
 FLOOR_PYTHON = TOOLS / "floor" / "bin" / "python"  # boto3 and nothing else, as in Lambda's runtime
 CUSTODIAN_PYTHON = TOOLS / "custodian" / "bin" / "python"
 SLOW_TURN = 3  # a slow contender runs in every third round
+PERSON, DEPLOYER = "developer", "terraform-ci"  # the roles in which a row sets the scene
 
 Contenders = Mapping[str, Callable[[], Cost]]
 
@@ -25,6 +26,10 @@ class Lab:
     google: LocalCompute
     folder: Path
     rounds: int
+    scale: float
+
+    def scaled(self, size: int, least: int) -> int:
+        return max(least, round(size * self.scale))
 
     def new_folder(self) -> Path:
         return Path(mkdtemp(dir=self.folder))
@@ -36,11 +41,15 @@ class Lab:
         return folder
 
     def take_calls(self) -> Counter[str]:
-        calls = Counter(f"{each.service}:{each.action}" for each in self.aws.calls)
+        calls = Counter(f"{each.service}:{each.action}" for each in self.aws.calls if is_contenders(each))
         calls.update(f"compute:{each.method}" for each in self.google.calls)
         self.aws.calls.clear()
         self.google.calls.clear()
         return calls
+
+
+def is_contenders(call: Call) -> bool:
+    return call.actor.rpartition("/")[2] not in (PERSON, DEPLOYER)
 
 
 def interleaved(contenders: Contenders, rounds: int, slow: Contenders | None = None) -> dict[str, Cost]:

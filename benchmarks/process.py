@@ -12,6 +12,7 @@ from typing import Any, Self
 from benchmarks.results import Cost, Unsound, require
 
 HOST = Path(__file__).parent / "clients" / "host.py"
+LOG = "clients.log"
 LOG_LINES = 30
 
 # A client gets nothing of the caller's environment but PATH, and looks for nothing beyond loopback.
@@ -20,6 +21,10 @@ SWITCHES = {
     "NO_GCE_CHECK": "true",
     "CHECKPOINT_DISABLE": "1",
 }
+
+
+class Crashed(Unsound):
+    """The handler raised an exception, or its process was killed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +40,7 @@ class Setting:
 class Process:
     def __init__(self, python: Path, setting: Setting, code: Path | None = None) -> None:
         self._setting = setting
-        self._log = setting.folder / "clients.log"
+        self._log = setting.folder / LOG
         own = {"PATH": os.environ["PATH"], "HOME": str(setting.folder), "PYTHONPATH": str(code or "")}
         with self._log.open("a") as log:
             self._child = subprocess.Popen(
@@ -52,17 +57,20 @@ class Process:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._child.kill()
+        self.kill()
         self._child.communicate()
 
-    def invoke(self, handler: str, event: object = None) -> tuple[Any, Cost]:
-        """The first invocation is a cold start."""
+    def kill(self) -> None:
+        self._child.kill()
+
+    def invoke(self, handler: str, event: object = None, deadline: Path | None = None) -> tuple[Any, Cost]:
+        """The first invocation is a cold start. Its time runs short once the file `deadline` exists."""
         assert self._child.stdin and self._child.stdout
         self._setting.take_calls()
-        print(json.dumps([handler, event]), file=self._child.stdin, flush=True)
+        print(json.dumps([handler, event, str(deadline or "")]), file=self._child.stdin, flush=True)
         if not (reply := self._child.stdout.readline()):
             log = self._log.read_text(encoding="utf-8").splitlines()
-            raise Unsound("\n".join([f"{handler} failed. Its log ends:", *log[-LOG_LINES:]]))
+            raise Crashed("\n".join([f"{handler} failed. Its log ends:", *log[-LOG_LINES:]]))
         answer, cpu, memory = json.loads(reply)
         return answer, Cost(cpu, memory, self._setting.take_calls())
 

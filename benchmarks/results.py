@@ -30,6 +30,12 @@ def typical(costs: Sequence[Cost]) -> Cost:
     return Cost(median(each.cpu for each in costs), median(each.memory for each in costs), calls)
 
 
+def together(costs: Sequence[Cost]) -> Cost:
+    """Of many invocations: the sums, and the highest peak."""
+    calls = sum((each.calls for each in costs), Counter[str]())
+    return Cost(sum(each.cpu for each in costs), max(each.memory for each in costs), calls)
+
+
 @dataclass(frozen=True, slots=True)
 class Goal:
     measure: str
@@ -43,7 +49,18 @@ def ratio(measure: str, ours: float, theirs: float, limit: float) -> Goal:
 
 
 def count(measure: str, figure: int, limit: int) -> Goal:
-    return Goal(measure, str(figure), f"at most {limit}" if limit else "0", figure <= limit)
+    return Goal(measure, f"{figure:,}", f"at most {limit}" if limit else "0", figure <= limit)
+
+
+def megabytes(measure: str, figure: float, limit: float) -> Goal:
+    """Both in bytes."""
+    decimals = 2 if limit < 10 * MB else 0
+    shown, allowed = (f"{each / MB:,.{decimals}f} MB" for each in (figure, limit))
+    return Goal(measure, shown, f"at most {allowed}", figure <= limit)
+
+
+def whether(measure: str, holds: bool) -> Goal:
+    return Goal(measure, "yes" if holds else "no", "yes", holds)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,10 @@
 """Command lines, as handlers that give an exit status."""
 
+import io
+import json
 import subprocess
 import sys
+from contextlib import redirect_stdout
 
 
 def program(arguments: list[str], context: object) -> int:
@@ -18,3 +21,10 @@ def netmend(arguments: list[str], context: object) -> object:
     except SystemExit as ending:
         return ending.code
     return 0
+
+
+def netmend_report(arguments: list[str], context: object) -> object:
+    """Gives the command's JSON, in place of its status."""
+    with redirect_stdout(io.StringIO()) as output:
+        netmend([*arguments, "--format", "json"], context)
+    return json.loads(output.getvalue())

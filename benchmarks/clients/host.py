@@ -8,6 +8,9 @@ import time
 from importlib import import_module
 from types import SimpleNamespace
 
+TIMEOUT_MILLISECONDS = 120_000
+LAST_MILLISECONDS = 19_000  # less than netmend keeps in hand
+
 
 def cpu_seconds() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -26,15 +29,24 @@ def modules(event: object, context: object) -> list[str]:
     return list(sys.modules)
 
 
+def context_of(function_arn: str, deadline: str) -> SimpleNamespace:
+    """Time runs short once the file `deadline` exists, so that a row can say when, on any machine."""
+    context = SimpleNamespace(invoked_function_arn=function_arn)
+    if deadline:
+        context.get_remaining_time_in_millis = lambda: (
+            LAST_MILLISECONDS if os.access(deadline, os.F_OK) else TIMEOUT_MILLISECONDS
+        )
+    return context
+
+
 def serve(function_arn: str) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what a handler prints goes to the log
-    context = SimpleNamespace(invoked_function_arn=function_arn)
     for count, line in enumerate(sys.stdin):
-        handler, event = json.loads(line)
+        handler, event, deadline = json.loads(line)
         module, _, name = handler.partition(":")
         start = cpu_seconds() if count else 0  # a cold start includes the interpreter's
-        answer = getattr(import_module(module), name)(event, context)
+        answer = getattr(import_module(module), name)(event, context_of(function_arn, deadline))
         print(json.dumps([answer, cpu_seconds() - start, peak_bytes()]), file=replies, flush=True)
 
 

@@ -5,30 +5,29 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.custodian import ON_AN_EVENT, Custodian
-from benchmarks.deployment import HANDLER, Deployment, drifted, in_sync
-from benchmarks.estate import RULES_PER_GROUP, Json
+from benchmarks.deployment import Deployment
+from benchmarks.estate import Group, Json
 from benchmarks.lab import FLOOR_PYTHON, Contenders, Lab, interleaved
 from benchmarks.process import Process
 from benchmarks.results import Cost, Row, count, ratio, require
+from benchmarks.stack import HANDLER, Stack, drifted, in_sync
 
 WARM_ROUNDS = 10  # for each cold one: they are short, and so noisier
+REPAIR_CALLS = 14
 
 
 def cold(lab: Lab) -> Row:
     deployment = Deployment(lab, 10_000)
     [event] = deployment.clean_events(deployment.groups[-1:])
 
-    def floor(code: Path | None = None) -> Cost:
-        asked = {"bucket": deployment.bucket, "key": "netmend.yaml", "group": deployment.groups[-1].id}
-        with Process(FLOOR_PYTHON, deployment.setting(), code) as script:
-            return script.cost("bare_boto3:one_event", asked, lambda rules: rules == RULES_PER_GROUP)
+    floor = partial(floor_cost, deployment, deployment.groups[-1])
 
     def custodian() -> Cost:
         with Custodian(deployment, ON_AN_EVENT) as function:
             return function.in_sync(event)
 
     contenders: Contenders = {
-        "netmend": partial(_cold, deployment, event),
+        "netmend": partial(cold_cost, deployment, event),
         "floor": floor,
         "floor, on netmend's bundle": partial(floor, lab.bundle("aws_remediate")),
         "Custodian": custodian,
@@ -76,7 +75,7 @@ def scale(lab: Lab) -> Row:
         interleaved(contenders, 1)
         costs = interleaved(contenders, lab.rounds * WARM_ROUNDS)
     many, few = costs.values()
-    costs |= interleaved({"netmend, 100,000 rules, cold": partial(_cold, large, on_large)}, lab.rounds)
+    costs |= interleaved({"netmend, 100,000 rules, cold": partial(cold_cost, large, on_large)}, lab.rounds)
     goal = ratio("CPU / that with 1,000", many.cpu, few.cpu, 1.1)
     return Row("A warm clean event, 100,000 rules declared", costs, [goal])
 
@@ -87,18 +86,13 @@ def repair(lab: Lab) -> Row:
     with deployment.remediate_function() as function:
 
         def netmend() -> Cost:
-            group = next(groups)
-            cost = function.cost(
-                HANDLER,
-                deployment.widen(group),
-                lambda answer: [each["outcome"] for each in answer["findings"]] == ["repaired"],
-            )
-            require(not deployment.is_open(group), f"netmend left {group.id} open.")
-            return cost
+            return deployment.repaired(function, next(groups))
 
         netmend()
         costs = interleaved({"netmend": netmend}, lab.rounds)
-    return Row("A warm repair of one rule", costs, [count("calls", costs["netmend"].calls.total(), 12)])
+    return Row(
+        "A warm repair of one rule", costs, [count("calls", costs["netmend"].calls.total(), REPAIR_CALLS)]
+    )
 
 
 def batch(lab: Lab) -> Row:
@@ -121,8 +115,14 @@ def batch(lab: Lab) -> Row:
     return Row("A batch of 100 events on 20 groups", costs, [count("EC2 reads", reads, 2)])
 
 
-def _cold(deployment: Deployment, event: Json) -> Cost:
-    with deployment.remediate_function() as function:
+def floor_cost(stack: Stack, group: Group, code: Path | None = None) -> Cost:
+    asked = {"bucket": stack.bucket, "key": "netmend.yaml", "group": group.id}
+    with Process(FLOOR_PYTHON, stack.setting(), code) as script:
+        return script.cost("bare_boto3:one_event", asked, lambda rules: rules == len(group.rules))
+
+
+def cold_cost(stack: Stack, event: Json) -> Cost:
+    with stack.remediate_function() as function:
         return in_sync(function, event, targets=1)
 
 

@@ -4,13 +4,13 @@ from functools import partial
 
 from benchmarks import terraform
 from benchmarks.custodian import ON_A_SCHEDULE, Custodian
-from benchmarks.deployment import Deployment, drifted, in_sync
+from benchmarks.deployment import Deployment
 from benchmarks.estate import RULES_PER_GROUP
 from benchmarks.lab import FLOOR_PYTHON, Lab, interleaved
 from benchmarks.process import Process
 from benchmarks.results import Cost, Goal, Row, ratio, require
+from benchmarks.stack import SCHEDULED, drifted, in_sync
 
-SCHEDULED = {"scheduled": True}
 TERRAFORM_TIMES = 75
 PLANTED = 10
 
