@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-import boto3
 import botocore.session
 from botocore import UNSIGNED, exceptions
 from botocore.config import Config
@@ -134,15 +133,12 @@ class Aws:
     @cached_property
     def region(self) -> str:
         with translated("sts", "this machine"):
-            return os.environ.get("AWS_REGION") or self._session.region_name or ""
+            return os.environ.get("AWS_REGION") or self._session.get_config_variable("region") or ""
 
     @cached_property
-    def _core(self) -> botocore.session.Session:
+    def _session(self) -> botocore.session.Session:
+        """botocore's, since importing boto3 would add its transfer manager to each cold start."""
         return botocore.session.get_session()
-
-    @cached_property
-    def _session(self) -> boto3.Session:
-        return boto3.Session(botocore_session=self._core)
 
     @cached_property
     def _caller_account(self) -> str:
@@ -167,19 +163,18 @@ class Aws:
 
     def _create(self, service: str, region: str, role: str) -> Any:
         is_assumed = role or self._web_identity
-        create: Any = self._session_as(role).create_client if is_assumed else self._session.client
+        session: Any = self._session_as(role) if is_assumed else self._session
         try:
-            client = create(service, region or None, config=_CLIENT)
+            client = session.create_client(service, region or None, config=_CLIENT)
         except ValueError as error:
             raise CloudError("refused", f"The AWS settings cannot be used: {error}") from None
         client.meta.events.register(ec2_xml.EVENT, ec2_xml.parse)
         return client
 
     def _session_as(self, role: str) -> botocore.session.Session:
-        # Sharing the loader saves parsing the service models again for each account. A boto3 session
-        # would add a path to that loader each time, and so make every later client slower to create.
+        # Sharing the loader saves parsing the service models again for each account.
         core = botocore.session.get_session()
-        core.register_component("data_loader", self._core.get_component("data_loader"))
+        core.register_component("data_loader", self._session.get_component("data_loader"))
         if role not in self._roles:
             self._roles[role] = DeferredRefreshableCredentials(lambda: self._assume(role), "sts")
             if len(self._roles) > MAX_ROLES:
@@ -196,7 +191,7 @@ class Aws:
             role, token = self._web_identity
             with self._lock:
                 unsigned = _CLIENT.merge(Config(signature_version=UNSIGNED))
-                sts = self._session.client("sts", self.region or None, config=unsigned)
+                sts: Any = self._session.create_client("sts", self.region or None, config=unsigned)
             with translated("sts", role):
                 answer = sts.assume_role_with_web_identity(
                     RoleArn=role, RoleSessionName="netmend", WebIdentityToken=token()
