@@ -63,7 +63,7 @@ def test_deciding_is_pure():
 
 
 def test_a_stage_imports_no_later_one():
-    stages = ["locate", "observe", "decide", "repair", "report", "reconcile"]
+    stages = ["locate", "observe", "decide", "repair", "report", "visitor", "reconcile"]
 
     for position, stage in enumerate(stages):
         later = tuple(f"netmend.engine.{each}" for each in stages[position + 1 :])

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 OPERATIONS: dict[str, Collection[str]] = {
-    "dynamodb": {"Scan"},
+    "dynamodb": {"GetItem", "Scan"},
     # botocore itself calls HeadBucket, to find a bucket that is in another region.
     "s3": {"DeleteObject", "GetObject", "HeadBucket", "ListObjectsV2", "PutObject"},
     "secretsmanager": {"GetSecretValue"},
     "sns": {"Publish"},
-    "sqs": {"SendMessageBatch"},
+    "sqs": {"ChangeMessageVisibilityBatch", "SendMessageBatch"},
     "sts": {"AssumeRole", "GetCallerIdentity"},
 }
 

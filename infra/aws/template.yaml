@@ -273,7 +273,7 @@ Resources:
       VisibilityTimeout: 720 # six function timeouts, as AWS advises
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt DeadLetters.Arn
-        maxReceiveCount: 5
+        maxReceiveCount: 8 # about an hour, as the function asks for the first retries sooner
 
   DeadLetters:
     Type: AWS::SQS::Queue
@@ -335,7 +335,7 @@ Resources:
       NotificationConfiguration:
         EventBridgeConfiguration: {EventBridgeEnabled: true}
       LifecycleConfiguration:
-        # The digest, pauses and holds stay current for as long as they apply, however old they are.
+        # The claims, pauses and holds stay current for as long as they apply, however old they are.
         Rules:
           - Id: journal
             Status: Enabled
@@ -406,7 +406,7 @@ Resources:
           - !If
             - HasLockTable
             - Effect: Allow
-              Action: dynamodb:Scan
+              Action: [dynamodb:GetItem, dynamodb:Scan]
               Resource: !Ref LockTableArn
             - !Ref AWS::NoValue
           - !If
@@ -488,7 +488,12 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt Logs.Arn
               - Effect: Allow
-                Action: [sqs:SendMessage, sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Action:
+                  - sqs:SendMessage
+                  - sqs:ReceiveMessage
+                  - sqs:ChangeMessageVisibility
+                  - sqs:DeleteMessage
+                  - sqs:GetQueueAttributes
                 Resource: !GetAtt Queue.Arn
               - Effect: Allow
                 Action: s3:GetObject
@@ -539,14 +544,17 @@ Resources:
                 accounts.google.com:oaud: netmend
       ManagedPolicyArns: [!Ref CommonPolicy]
       Policies:
-        # Whoever writes the digest decides what the AWS functions repair.
+        # Whoever writes a claim decides what the AWS functions repair.
         - PolicyName: keep-the-digest
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
               - Effect: Deny
                 Action: [s3:PutObject, s3:DeleteObject]
-                Resource: !Sub ${Bucket.Arn}/store/digest.json
+                Resource:
+                  - !Sub ${Bucket.Arn}/store/digest.json
+                  - !Sub ${Bucket.Arn}/store/claims/*
+                  - !Sub ${Bucket.Arn}/store/summary.json
 
   # Being told
 

@@ -52,6 +52,17 @@ class TryAgain(NetmendError):
     """Raised out of a function so that its trigger delivers the event again."""
 
 
+def is_passing(error: NetmendError) -> bool:
+    """Whether the same work may well succeed in a moment."""
+    return isinstance(error, Contended | TryAgain) or (
+        isinstance(error, CloudError) and error.fault == "transient"
+    )
+
+
+def is_denial(error: NetmendError) -> bool:
+    return isinstance(error, CloudError) and error.fault == "denied"
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put the place in front of any complaint about input."""

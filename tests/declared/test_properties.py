@@ -8,17 +8,15 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from netmend.config import Config
-from netmend.declared import revision
 from netmend.declared.declarations import read_declaration
-from netmend.declared.snapshot import Snapshot
 from netmend.declared.state import read_state
 from netmend.kinds.network_acl.model import Attachment, Entry, LiveAcl
 from netmend.kinds.registry import KINDS
 from netmend.kinds.security_group.model import Rule
 from netmend.model.items import Described, Live
 from netmend.model.targets import ANYWHERE, Target
-from netmend.records import digest
 from netmend.sandbox.states import resource, state
+from tests.declared.in_memory import snapshot_after
 
 GROUP, ACL = Target("security_group", "sg-1", ANYWHERE), Target("network_acl", "acl-1", ANYWHERE)
 CONFIG = Config(trust_inline=["*"])
@@ -97,15 +95,14 @@ def standalone(number, item):
 
 def snapshot_of(*batches):
     """Each batch maps names to bodies, and is taken in by one refresh."""
-    current = digest.Digest()
-    for batch in batches:
-        readings = {
-            name: (read_declaration if name.endswith(".yaml") else read_state)(body, name).statements
-            for name, body in batch.items()
+    readings = [
+        {
+            name: (read_declaration if name.endswith(".yaml") else read_state)(body, name)
+            for name, body in each.items()
         }
-        records = {**current.sources, **dict.fromkeys(batch, digest.Source("etag", ""))}
-        current, _ = revision.revise(current, records, readings, now=1)
-    return Snapshot(current, CONFIG)
+        for each in batches
+    ]
+    return snapshot_after(readings, CONFIG, now=1)
 
 
 def live_of(target, present):

@@ -7,7 +7,7 @@ import pytest
 
 from netmend.clouds.aws import Ec2
 from netmend.errors import NetmendError
-from tests.world import BUCKET, outcomes
+from tests.world import BUCKET, group_resource, outcomes, rule_resource
 
 REPAIRED = ("missing", "repaired", None)
 AUTHORIZE = "AuthorizeSecurityGroupIngress"
@@ -85,17 +85,31 @@ def test_a_refusal_names_the_action_and_is_not_retried_for_ever(world, web, code
     assert len(world.writes()) == 3
 
 
-@pytest.mark.parametrize("action", ["GetObject", "PutObject"])
-@pytest.mark.parametrize("record", ["targets/*", "controls.json", "journal/*", "digest.json"])
+@pytest.mark.parametrize(
+    ("action", "record"),
+    [
+        *(("GetObject", each) for each in ("targets/*", "controls.json", "digest.json", "claims/*")),
+        *(("PutObject", each) for each in ("targets/*", "controls.json", "journal/*")),
+    ],
+)
 def test_no_cloud_is_written_while_the_store_fails(world, web, action, record):
-    if (action, record) in (("GetObject", "journal/*"), ("PutObject", "digest.json")):
-        world.write_state(name="more")  # a repair needs neither, unless a source has changed
-        action, record = "PutObject", "digest.json"
     world.cli("pause", "sg-0123456789abcdef0")
     world.close(web, 22)
     world.aws.fail(action, "AccessDenied", times=None, resource=f"{BUCKET}/store/{record}")
 
     assert world.handle_batch(world.aws.take_events()) == [0]
+    assert world.writes() == []
+
+
+@pytest.mark.parametrize("record", ["sources", "packs", "roster"])
+def test_no_cloud_is_written_while_a_changed_source_cannot_be_stored(world, web, record):
+    world.write_state(group_resource(web), rule_resource(web, 22))
+    world.close(web, 22)
+    world.aws.fail("PutObject", "AccessDenied", times=None, resource=f"{BUCKET}/store/claims/{record}/*")
+
+    [answer] = map(world.handle, world.aws.take_events())
+
+    assert "AccessDenied" in answer["errors"][0]
     assert world.writes() == []
 
 
@@ -125,7 +139,14 @@ def test_every_stored_record_carries_its_format(world, web):
     assert {
         (key.split("/")[1], json.load(world.s3.get_object(Bucket=BUCKET, Key=key)["Body"])["version"])
         for key in keys
-    } == {("controls.json", 1), ("digest.json", 2), ("journal", 1), ("targets", 2)}
+    } == {
+        ("claims", 1),
+        ("summary.json", 1),
+        ("controls.json", 1),
+        ("digest.json", 2),
+        ("journal", 1),
+        ("targets", 2),
+    }
 
 
 @pytest.mark.parametrize("is_written", [False, True])

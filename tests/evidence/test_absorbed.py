@@ -16,6 +16,7 @@ from tests.evidence.forms import (
     in_forms,
 )
 from tests.evidence.timeline import QUIET, reasons
+from tests.world import group_resource, vpc_rule_resource
 
 
 def assert_stays_narrow_once_closed(form, timeline):
@@ -190,3 +191,24 @@ def test_a_locked_apply_whose_events_are_lost_is_still_protected(timeline, form)
     timeline.calm()
 
     assert form.live() == [OTHER]
+
+
+def test_a_rule_that_is_edited_into_another_rules_value_is_absorbed_too(world):
+    world.configure(mode="report", settle="0")
+    group = world.group()
+    ssh, web = world.open(group, 22), world.open(group, 443)
+    world.write_state(
+        group_resource(group), vpc_rule_resource(group, ssh, 22, "ssh"), vpc_rule_resource(group, web, 443)
+    )
+    world.settle()
+    world.close(group, 22)
+    world.edit(group, web, 22, "10.0.0.0/8")
+    world.deliver()
+    world.handle(world.write_state(group_resource(group), vpc_rule_resource(group, web, 22)))  # a refresh
+    world.configure(settle="0")
+
+    world.edit(group, web, 443, "10.0.0.0/8")
+    world.deliver()
+    world.sweep()
+
+    assert world.ports(group) == [443]

@@ -1,5 +1,7 @@
 """`undeclared: remove`, and what is known of who made an item."""
 
+import time
+
 import pytest
 
 from tests.evidence.forms import NARROW, AclEntry, ClassicRule, VpcRule, in_forms
@@ -141,3 +143,23 @@ def test_a_persons_item_waits_for_a_source_that_has_a_say(world, timeline, form,
 
     assert world.ports(form.target) == [22, 443, 3389]
     assert findings[-1]["reason"] == reason
+
+
+def test_a_hotfix_that_a_refused_update_dropped_from_its_list_is_not_removed(world):
+    world.configure(mode="report", undeclared="remove", trust_inline=["*"], settle="0")
+    group = world.group(22, 443)
+    world.write_state(group_resource(group, ingress=[22, 443]))
+    world.settle()
+    world.close(group, 22, by=world.terraform)
+    world.handle(world.write_state(group_resource(group, ingress=[443])))
+    world.deliver()
+    world.open(group, 22)
+    world.deliver()
+    time.sleep(1)  # S3 dates a write to the second
+    for ports in ([22, 443], [443]):
+        world.handle(world.write_state(group_resource(group, ingress=ports)))
+    world.configure(undeclared="remove", trust_inline=["*"], settle="0")
+
+    world.backfill()
+
+    assert world.ports(group) == [22, 443]

@@ -22,8 +22,10 @@ def test_a_malformed_record_fails_alone(world, web):
 
 
 def test_an_event_that_trips_a_fault_in_netmend_fails_alone_and_is_counted(world, web, monkeypatch, capsys):
-    other, find = world.group(80), targets._one
-    monkeypatch.setattr(targets, "_one", lambda *given: 1 / 0 if given[3].id == other else find(*given))
+    other, find = world.group(80), targets._Finder.find
+    monkeypatch.setattr(
+        targets._Finder, "find", lambda *given: 1 / 0 if given[2].id == other else find(*given)
+    )
     poison = world.aws.take_events()[-1]
     world.close(web, 22)
 

@@ -1,10 +1,13 @@
 """The Google functions, served by the real Functions Framework."""
 
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import functions_framework
 import pytest
 
+from netmend.handlers import gcp
 from netmend.sandbox.estate import MTLS, PROXY
 from netmend.sandbox.gcp import eventarc_event, sink_event
 from netmend.sandbox.states import resource
@@ -53,15 +56,61 @@ def test_it_has_pub_sub_try_again_while_an_apply_runs(world, push, detached):
     assert (push(sink_event(detached)), has_mtls(world)) == (200, True)
 
 
-def test_it_waits_for_a_digest_that_it_may_not_refresh(world, push, detached):
-    written = world.write_state(name="another")
-    for action, key in (("GetObject", "states/another.tfstate"), ("PutObject", "store/digest.json")):
-        world.aws.fail(action, "AccessDenied", resource=f"{BUCKET}/{key}")
-    assert (push(sink_event(detached)), has_mtls(world)) == (500, False)
+@contextmanager
+def as_googles_role(world):
+    """It may neither read a state nor store a claim."""
+    for action, keys in (("GetObject", "states/*.tfstate"), ("PutObject", "store/claims/*")):
+        world.aws.fail(action, "AccessDenied", times=None, resource=f"{BUCKET}/{keys}")
+    yield
+    world.aws.forget_faults()
+
+
+def test_it_waits_for_the_aws_functions_to_read_a_state_that_has_a_say(world, push, detached):
+    body = world.s3.get_object(Bucket=BUCKET, Key="states/network.tfstate")["Body"].read()
+    written = world.put("states/network.tfstate", body + b" ")
+    with as_googles_role(world):
+        assert (push(sink_event(detached)), has_mtls(world)) == (500, False)
 
     world.handle(written)
 
-    assert (push(sink_event(detached)), has_mtls(world)) == (200, True)
+    with as_googles_role(world):
+        assert (push(sink_event(detached)), has_mtls(world)) == (200, True)
+
+
+def test_an_event_does_not_wait_for_a_state_that_has_no_say(world, push, detached):
+    world.write_state(resource("aws_security_group.other", id="sg-0000000a"), name="another")
+
+    with as_googles_role(world):
+        assert (push(sink_event(detached)), has_mtls(world)) == (200, True)
+
+
+def test_nor_does_a_backfill(world, detached):
+    world.write_state(resource("aws_security_group.other", id="sg-0000000a"), name="another")
+
+    with as_googles_role(world):
+        answer = serve("backfill", "http").post("/", json={})
+
+    assert (answer.status_code, answer.json["errors"], has_mtls(world)) == (200, [], True)
+
+
+def test_a_sweep_that_ran_out_of_time_goes_on_where_it_stopped(world, monkeypatch):
+    paths = [f"projects/{project}/global/sslPolicies/p{number}" for project in "ab" for number in range(3)]
+    for path in paths:
+        world.google.create(path)
+    world.handle(world.write_yaml(ssl_policies={path: {"min_tls_version": "TLS_1_2"} for path in paths}))
+    world.configure(mode="report", settle="0")
+    reported = []
+    for _ in range(3):
+        world.forget()
+        # Each target that has drifted costs a write to the store, and there is time for two.
+        monkeypatch.setattr(gcp, "time", SimpleNamespace(monotonic=lambda: 100 * ledgers_written(world)))
+        reported += gcp.backfill("POST", b'{"scheduled": true}')[0]["findings"]
+
+    assert [each["target"] for each in reported][:6] == paths
+
+
+def ledgers_written(world):
+    return sum(each.action == "PutObject" and "/targets/" in each.resource for each in world.aws.calls)
 
 
 def test_a_backfill_lists_by_the_page_across_regions(world):

@@ -1,5 +1,6 @@
 import json
 import shlex
+import sys
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -10,6 +11,7 @@ import pytest
 from netmend.clouds.aws import Aws
 from netmend.config import Notify
 from netmend.errors import Contended
+from netmend.handlers import notify
 from netmend.handlers.notify import Notifier
 from netmend.model.findings import Finding
 from netmend.records import journal
@@ -135,6 +137,27 @@ def test_a_repair_is_told_even_if_its_run_ends_just_past_the_last_journal_write(
         world.sweep()
 
     assert 22 in world.ports(web)
+    assert ["netmend put it right." in each for each in webhook.texts] == [True]
+
+
+@pytest.mark.parametrize("mishap", ["the run stops", "the channel is down"])
+def test_a_repair_is_told_at_the_next_sweep_if_its_message_was_not_sent(
+    world, web, webhook, monkeypatch, mishap
+):
+    world.close(web, 22)
+    with monkeypatch.context() as patched, suppress(SystemExit):
+        if mishap == "the run stops":
+            patched.setattr(notify.Notifier, "tell", lambda *_: sys.exit())
+        webhook.status = 500
+        world.handle_batch(world.aws.take_events())
+    webhook.texts.clear()
+    webhook.status = 200
+
+    for _ in range(2):
+        world.wait(600)
+        world.sweep()
+
+    assert (world.ports(web), len(world.writes())) == ([22, 443], 1)
     assert ["netmend put it right." in each for each in webhook.texts] == [True]
 
 

@@ -16,7 +16,7 @@ from netmend.declared import digest
 from netmend.engine import controls, journal, steering
 from netmend.engine.reconcile import reconcile
 
-__all__ = ["controls", "digest"]
+__all__ = ["controls"]
 
 pause = steering.pause
 journal_entry = partial(msgspec.json.decode, type=journal.Plan)
@@ -29,6 +29,11 @@ def start_function(process, store, cloud, is_out_of_time):
     )
     run = Run(process, process.config, store, options)
     return lambda: tuple(pointers_in(run, Scope())), partial(reconcile, run)
+
+
+def sources_stored_in(key, body):
+    records = json.loads(body)["sources"] if key == digest.KEY else {}
+    return {url: each["etag"] for url, each in records.items()}
 
 
 def body_of(request):

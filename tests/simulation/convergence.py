@@ -3,10 +3,14 @@
 from itertools import pairwise
 from math import inf
 
-from tests.simulation.facts import UNTRUSTED_GROUP, YAML_GROUP, Rule
+from netmend.model.text import parse_time
+from tests.simulation.facts import UNTRUSTED_GROUP, YAML_GROUP, Placement, Rule
+from tests.simulation.neighbours import BROKEN, LOCKED
+from tests.simulation.people import DEVELOPER
+from tests.simulation.scheduler import START
 from tests.simulation.terraform import MOVED, Apply
 from tests.simulation.violation import CONVERGENCE, Violation
-from tests.simulation.witness import UNREAD_STATE
+from tests.simulation.witness import LOST_EVENT, UNREAD_STATE
 
 
 class Convergence:
@@ -53,6 +57,19 @@ class Convergence:
                 return self._is_held_twice(fact)
             case "claims_disagree":
                 return any(each.slot == fact.slot and each != fact for one in states for each in one.facts)
+            case "unreadable_source":  # its last write may be that of the apply which took the fact away
+                removals = (
+                    each
+                    for each in self._world.network.deeds
+                    if fact.slot in each.slots and _is_applied(each)
+                )
+                came = int(self._world.neighbours_came)
+                return BROKEN in self._world.settings.neighbours and any(
+                    int(each.time) <= came for each in removals
+                )
+            case "locked":  # that apply may be taking the subnet over
+                is_stuck = LOCKED in self._world.settings.neighbours
+                return is_stuck and isinstance(fact, Placement) and not self._is_a_persons_move(fact)
             case "quota":
                 return fact.target == self._world.settings.full_target
             case "rate_limit" if (
@@ -60,10 +77,19 @@ class Convergence:
             ):
                 return True
             case "paused" | "undone" | "rate_limit" | "repeat_limit":
-                return self._stops.could_hold(finding.reason, finding.target)
+                return self._stops.could_hold(finding.reason, finding.target, parse_time(finding.time))
             case "depends" | "no_safe_order":  # on another item, whose own finding is judged
                 return len(self._items_on(finding.target)) > 1
         return False
+
+    def _is_a_persons_move(self, fact):
+        """And known to be. An apply's later move may be of this subnet, for all that its event says."""
+        moves = [each for each in self._world.network.deeds if isinstance(each.new, Placement)]
+        last = [each for each in moves if fact.slot in each.slots][-1]
+        is_overtaken = any(_is_applied(each) and each.time >= int(last.time) for each in moves)
+        was_noted = self._witness.has_heard(last) and not self._world.settings.first_config.ignore
+        was_claimed = fact in self._truth.in_state(last.time)
+        return last.author == DEVELOPER and was_noted and was_claimed and not is_overtaken
 
     def _items_on(self, target):
         return {each.item for some in self._findings.values() for each in some if each.target == target}
@@ -124,11 +150,40 @@ class Convergence:
             return excuse
         if "duplicate_state" in reasons and self._witness.missed_a_state(fact):
             return UNREAD_STATE
+        if "absorbed" in reasons and self._was_remade_before_it_was_read(fact):
+            return UNREAD_STATE
         entered = [(int(new.time), source) for source, _, new in self._entries(fact)]
         if "duplicate_state" in reasons and len(dict(entered)) < len(set(entered)):
             return "exempt: doubted, as two states took it on within one second"
+        if reasons & {"absorbed", "duplicate_state"} and (excuse := self._excuse_for_two_teams(fact)):
+            return excuse
         raise Violation(
             CONVERGENCE, f"[{fact}] is configured but not live, and {reasons or 'no reason'} is untrue"
+        )
+
+    def _excuse_for_two_teams(self, fact):
+        deeds = [each for each in self._world.network.deeds if each.alters_access]
+        removals = [each for each in deeds if each.old == fact]
+        ids = {name for each in removals for name in each.ids}
+        later = (each for each in deeds if removals and each.number >= removals[-1].number)
+        if any(_is_applied(each) and not each.new and each.ids & ids for each in later):
+            return "exempt: doubted, as an apply destroyed its rule"
+        sources = [
+            source for _, source in sorted((new.time, source) for source, _, new in self._entries(fact))
+        ]
+        first = [url for url, state in self._truth.states(START).items() if fact in state.resource_facts]
+        moves = sum(one != other for one, other in pairwise([*first, *sources]))
+        if moves > 1:
+            return "exempt: doubted, as it moved to another state and back"
+        return LOST_EVENT if moves and removals and not self._witness.has_heard(removals[-1]) else None
+
+    def _was_remade_before_it_was_read(self, fact):
+        """The version that took it on was overwritten unread, and a person made it before the next."""
+        by_hand = [each.time for each in self._world.network.makings(fact) if each.author == DEVELOPER]
+        return any(
+            new.time < time < self._witness.next_version_read(source, new.time)
+            for source, _, new in self._entries(fact)
+            for time in by_hand
         )
 
 

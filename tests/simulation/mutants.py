@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from netmend.clouds.store import Revision, Store
 from netmend.declared import grading
+from netmend.declared.snapshot import Checked, Snapshot
 from netmend.engine import break_glass, observe
 from netmend.engine.decide import guards
 from netmend.engine.decide.evidence.weighing import Weighing
@@ -93,12 +94,24 @@ def _journal_only_afterwards(store, key, record, *, expected, write=Store.write)
     return write(store, key, record, expected="" if expected == "unwritten" else expected)
 
 
-def _locks_only(clouds, catalog, observations, confirm=observe.confirm):
-    """It waits for locks, but judges by the sources as they were before the read."""
-    declared = {each.target: each.snapshot for each in observations}
+def _unconfirmed(clouds, catalog, observations, needs_all):
+    blind = Checked(has_every_source=True)
     return [
-        each if each.locks else replace(each, snapshot=declared[each.target])
-        for each in confirm(clouds, catalog, observations)
+        replace(each, snapshot=Snapshot(each.snapshot.config, each.snapshot.shelf, blind))
+        for each in observations
+    ]
+
+
+def _locks_only(clouds, catalog, observations, needs_all, confirm=observe.confirm):
+    """It waits for locks, but judges by the sources as they were before the read."""
+    shelves = {each.target: each.snapshot.shelf for each in observations}
+    return [
+        each
+        if each.locks
+        else replace(
+            each, snapshot=Snapshot(each.snapshot.config, shelves[each.target], each.snapshot.checked)
+        )
+        for each in confirm(clouds, catalog, observations, needs_all)
     ]
 
 
@@ -113,7 +126,7 @@ MUTANTS = {
     "guard_repeats": Mutant(_without("guard_repeats"), LIMIT, 14),
     "guard_rate": Mutant(_without("guard_rate"), LIMIT, 50),
     "break glass": Mutant(_swap(break_glass, "pauses_for", lambda *_: []), PAUSE, 0),
-    "confirm": Mutant(_swap(observe, "confirm", lambda *given: given[-1]), APPLY, 41),
+    "confirm": Mutant(_swap(observe, "confirm", _unconfirmed), APPLY, 41),
     "source check": Mutant(_swap(observe, "confirm", _locks_only), APPLY, 309),
     "lease": Mutant(_swap(Ledger, "is_leased", lambda *_: False), LEASE, 20),
     "lease expiry": Mutant(

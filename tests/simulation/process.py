@@ -13,7 +13,7 @@ from tests.simulation.compute import Compute
 from tests.simulation.ec2 import Reads, Writes
 from tests.simulation.facts import ACCOUNT, REGION
 from tests.simulation.network import Refused
-from tests.simulation.product import controls, digest, journal
+from tests.simulation.product import controls, journal, sources_stored_in
 from tests.simulation.scheduler import Crash
 
 MAX_LAG = 8  # seconds by which a read may be out of date
@@ -46,6 +46,11 @@ class Process:
         self._is_writing = False  # to a cloud: its last write to the store was to the journal
         self._forget_checks()
 
+    @property
+    def locks_checked(self):
+        """When it began to look at the locks that it has looked at since its read."""
+        return min(self._checked.values(), default=inf)
+
     def call(self, action, *description):
         """A request takes time to arrive, and so does its answer. Either may be lost."""
         self._travel()
@@ -75,15 +80,25 @@ class Process:
 
     def table_locks(self, table):
         def scan():
-            self.locks_checked = self.now()
+            self._checked = {STATES: self.now()}
             return dict(self._world.lock_table)
 
         return self.call(scan, "scans", table)
+
+    def table_lock(self, table, url):
+        def get():
+            self._checked[url] = self.now()
+            return self._world.lock_table.get(url)
+
+        return self.call(get, "looks up the lock of", url)
 
     # Storage
 
     def get(self, url, *, unless="", limit=None):
         return self.call(partial(self._use, self._world.bucket.get, url), "gets", url)
+
+    def peek(self, url, size):
+        return self.get(url).body[:size]
 
     def put(self, url, body, *, expected):
         self._has_written, self._is_writing = True, url.startswith(STORE + journal.FOLDER)
@@ -99,8 +114,8 @@ class Process:
 
     def list(self, prefix):
         def listing():
-            if prefix == STATES and not self._world.config.lock_table:
-                self.locks_checked = self.now()
+            if prefix.startswith(STATES) and (not self._world.config.lock_table or prefix.endswith(".yaml")):
+                self._checked = {**({} if prefix == STATES else self._checked), prefix: self.now()}
             return self._world.bucket.list(prefix)
 
         return self.call(listing, "lists", prefix)
@@ -112,12 +127,12 @@ class Process:
         elif arguments and url.startswith(STORE + journal.FOLDER):
             self.journal_url = url
             self._world.referee.stops.last_write_attempt = self.now()
-        elif arguments and url == STORE + digest.KEY:
-            self._world.witness.note_digest(arguments[0])
+        elif arguments:
+            self._world.witness.note_stored(sources_stored_in(url.removeprefix(STORE), arguments[0]))
         return answer
 
     def _forget_checks(self):
-        self.locks_checked = self.pauses_checked = inf
+        self._checked, self.pauses_checked = {}, inf
 
     def _call_ec2(self, operation, **request):
         def write(network, author):
@@ -143,6 +158,8 @@ class Process:
             if lag:
                 self._scheduler.note(self, f"is shown the network of {lag:.1f}s ago")
             view = self._world.network.as_of(self.shown_at)
+            if lag:
+                self._world.witness.note_stale(view)
             if not self._is_writing:
                 self.on_view(view)
             return answer(view)

@@ -13,9 +13,9 @@ from netmend.events.messages import body_of
 from netmend.operations import accept as accepting
 from netmend.operations import pauses
 from netmend.operations.pauses import pause, unpause
-from netmend.records import controls, digest, journal
+from netmend.records import controls, journal, roster
 
-__all__ = ["body_of", "controls", "digest", "journal", "pause", "unpause"]
+__all__ = ["body_of", "controls", "journal", "pause", "unpause"]
 
 
 def start_function(process, store, cloud, is_out_of_time):
@@ -39,7 +39,13 @@ def accept(process, store, finding_id):
 
 
 def undo(process, store, journal_id):
-    undoing.undo(process, store, Catalog(process, process.config, store, "never"), journal_id)
+    undoing.undo(process, store, Catalog(process, process.config, store), journal_id)
+
+
+def sources_stored_in(key, body):
+    """The ETag of each source that a write to the store says has been taken in."""
+    rows = msgspec.json.decode(body, type=roster.Roster).sources if key.startswith(roster.FOLDER) else {}
+    return {url: each.etag for url, each in rows.items()}
 
 
 def journal_entry(body):

@@ -17,6 +17,7 @@ from tests.simulation.facts import (
     UNTRUSTED_GROUP,
     YAML_GROUP,
 )
+from tests.simulation.neighbours import BROKEN, LOCKED, STRAY
 from tests.simulation.states import parent_address
 
 _ESTATES = (
@@ -62,13 +63,15 @@ class Settings(NamedTuple):
     queue_tick: int = 1
     full_target: str | None = None  # its quota leaves netmend no room to add anything
     faults: Faults = Faults()
+    neighbours: tuple = ()
 
     @property
     def cloud(self):
         return "gcp" if POLICY in self.targets else "aws"
 
     def __str__(self):
-        return f"locks={self.locks!r}, full_target={self.full_target}, {self.faults}, {self.first_config}"
+        chosen = f"locks={self.locks!r}, full_target={self.full_target}, neighbours={self.neighbours}"
+        return f"{chosen}, {self.faults}, {self.first_config}"
 
 
 def config_with(*, trusted=(), **more):
@@ -98,4 +101,5 @@ def draw(random):
         queue_tick=random.choice([1, 60, 100, 100]),
         full_target=random.choice(targets) if random.random() < 0.08 else None,
         faults=Faults(*(random.choice([0, each]) for each in _WORST)),
+        neighbours=tuple(each for each in (STRAY, BROKEN, LOCKED) if random.random() < 0.15),
     )

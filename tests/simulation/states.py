@@ -27,6 +27,9 @@ class State(NamedTuple):
     def facts(self):
         return self.resource_facts.union(*self.lists.values())
 
+    def speaks_of(self, target):
+        return target in self.lists or any(each.target == target for each in self.facts)
+
     def __str__(self):
         standalone = (
             f"{address.partition('.')[2]} = {each.fact}{' (tainted)' * each.is_tainted}"

@@ -55,9 +55,8 @@ class Stops:
             until < each.until and (target == "*" or each.target in (target, "*")) for each in self._pauses
         )
 
-    def could_hold(self, reason, target):
+    def could_hold(self, reason, target, now):
         """Generous, since a command or a write that seemed to fail may have been stored."""
-        now = self._scheduler.now
         if reason == "undone":
             return target in self.undo_attempts
         if reason == "paused":

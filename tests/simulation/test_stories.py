@@ -1,18 +1,12 @@
 """The referee can see the faults that it was built for: the first release commits each, and today's none."""
 
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+from tests.released.code import ReleasedCode
 from tests.simulation.stories import STORIES, handed_back_after_an_edit, tell
 from tests.simulation.violation import MAKES
-
-ROOT = Path(__file__).parents[2]
-RELEASE = "b33a879"
 
 # The release followed a rule by its address, which a hand-back keeps.
 FAULTS_OF_THE_RELEASE = [each for each in STORIES if each is not handed_back_after_an_edit]
@@ -20,20 +14,8 @@ FAULTS_OF_THE_RELEASE = [each for each in STORIES if each is not handed_back_aft
 
 @pytest.fixture(scope="module")
 def verdicts_on_the_release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(
-        ["git", "archive", RELEASE, "shared"], cwd=ROOT, capture_output=True, check=False
-    )
-    if archive.returncode:
-        pytest.skip(f"this checkout lacks the commit {RELEASE}")
-    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
-    told = subprocess.run(
-        [sys.executable, "-m", "tests.released.stories"],
-        cwd=ROOT,
-        env={**os.environ, "PYTHONPATH": str(folder / "shared")},
-        stdout=subprocess.PIPE,
-        check=True,
-    )
+    told = ReleasedCode(tmp_path_factory.mktemp("release")).python("-m", "tests.released.stories")
+    assert told.returncode == 0, told.stderr
     return json.loads(told.stdout)
 
 

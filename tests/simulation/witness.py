@@ -1,6 +1,5 @@
 """What reached netmend of all that happened. It is excused only for what nothing had shown it."""
 
-import json
 from collections import defaultdict
 from math import inf
 
@@ -10,6 +9,8 @@ from tests.simulation.terraform import Apply
 
 UNSEEN_DRIFT = "exempt: absorbed with no event and no read"
 UNREAD_STATE = "exempt: a state was overwritten unread"
+UNSEEN_REMOVAL = "exempt: Terraform's removal left no event and no gap in state"
+STALE_READ = "exempt: a lagging read showed a refused value"
 LOST_EVENT = "exempt: doubted, as the event that made it was lost"
 VAGUE_EVENT = "exempt: doubted, as an event without values could be about another"
 SLOW_APPLY = "exempt: doubted, as an unlocked apply outlasted settle"
@@ -22,16 +23,20 @@ class Witness:
         self.lost = set()  # the numbers of the deeds whose events will never come
         self._heard = {}  # by a deed's number, when its event was first dealt with
         self._seen_drifting = defaultdict(list)  # by fact, when a read showed it while no state had it
+        self._shown_stale = {}  # by fact, when a lagging read last showed it after it had gone
         self._policy = None  # as last read
         self._mistaken = set()  # the policy's values that an event cannot be tied to
-        self._digested = set()  # sources and times
+        self._digested = {}  # by source and the time of a version, when that was first stored
 
-    def note_digest(self, body):
-        for source, record in json.loads(body)["sources"].items():
-            last = next(
-                each for each in reversed(self._truth.versions[source]) if each.etag == record["etag"]
-            )
-            self._digested.add((source, last.time))
+    def note_stored(self, etags):
+        for source, etag in etags.items():
+            alike = [each for each in self._truth.versions.get(source, ()) if each.etag == etag]
+            if alike:
+                self._digested.setdefault((source, alike[-1].time), self._scheduler.now)
+
+    def note_stale(self, view):
+        gone = (each.fact for each in view.values() if not self._network.has(each.fact))
+        self._shown_stale.update(dict.fromkeys(gone, self._scheduler.now))
 
     def note_run(self, process, deed_numbers, checked):
         """For a run that ended well. `checked` has the targets that it was asked about."""
@@ -72,7 +77,44 @@ class Witness:
             was_seen = any(deed.time < each < entered for each in self._seen_drifting[fact])
             if not (isinstance(deed.author, Apply) or was_seen or self.has_heard(deed, process.started)):
                 return UNSEEN_DRIFT
-        return UNREAD_STATE if self.missed_a_state(fact) else None
+        removals = [
+            each for each in self._network.deeds if each.old == fact and isinstance(each.author, Apply)
+        ]
+        if removals and removals[-1].time > entered and not self.has_heard(removals[-1], process.started):
+            return UNSEEN_REMOVAL
+        if self._shown_stale.get(fact, 0) > entered > 0 and not after:
+            return STALE_READ
+        is_unread = (
+            self.missed_a_state(fact)
+            or self._was_first_read_edited(fact)
+            or self._missed_a_gap(fact, entered)
+        )
+        return UNREAD_STATE if is_unread else None
+
+    def _missed_a_gap(self, fact, entered):
+        """Whether it left one source and entered another, and netmend read no version in between."""
+        for source, versions in self._truth.versions.items():
+            read = [
+                each
+                for each in versions
+                if each.state and each.etag and (source, each.time) in self._digested
+            ]
+            if read and fact in read[-1].state.facts and read[-1].time < entered:
+                return True
+        return False
+
+    def _was_first_read_edited(self, fact):
+        """Whether its resource had another value only in versions that netmend never read."""
+        held = [
+            (each, (source, version.time) in self._digested)
+            for source, versions in self._truth.versions.items()
+            for version in versions
+            if version.state
+            for each in version.state.standalone.values()
+        ]
+        ids = {each.id for each, _ in held if each.fact == fact and each.id}
+        were_read = [was_read for each, was_read in held if each.id in ids and each.fact != fact]
+        return bool(were_read) and not any(were_read)
 
     def excuse_for_doubting(self, fact):
         """Why nothing could have told netmend that the fact, which is configured, was applied."""
@@ -83,6 +125,24 @@ class Witness:
         if makings and self._was_taken_for_drift(makings[-1]):
             return SLOW_APPLY
         return VAGUE_EVENT if fact in self._mistaken else None
+
+    def next_version_read(self, source, since):
+        """When the first was written, of those since then that netmend stored."""
+        readable = (each.time for each in self._truth.versions[source] if each.state and each.time >= since)
+        return next((time for time in readable if (source, time) in self._digested), since)
+
+    def only_strangers_have(self, fact, time):
+        """Whether some states had the fact then, and netmend had seen none of them speak of its target."""
+        states = self._truth.states(time).items()
+        holders = [url for url, state in states if fact in state.resource_facts]
+        holders = holders or [url for url, state in states if fact in state.facts]
+        return bool(holders) and not any(
+            self._digested.get((url, each.time), inf) < time
+            and each.state
+            and each.state.speaks_of(fact.target)
+            for url in holders
+            for each in self._truth.versions[url]
+        )
 
     def missed_a_state(self, fact):
         """Whether the fact came and went in one source, or went and came, while netmend did not read it."""

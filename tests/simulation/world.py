@@ -9,7 +9,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from netmend.model.text import HOUR, MINUTE
-from tests.simulation import estate, on_call, people, settings, teams, trail
+from tests.simulation import estate, neighbours, on_call, people, settings, teams, trail
 from tests.simulation.bucket import Bucket
 from tests.simulation.facts import YAML_GROUP
 from tests.simulation.function import SCHEDULE, Function
@@ -37,7 +37,7 @@ class World:
     def __init__(self, random, chosen):
         self.random, self.settings = random, chosen
         self.config, self.faults = chosen.first_config, settings.Faults()
-        self.is_quiet = False
+        self.is_quiet, self.neighbours_came = False, 0
         self.scheduler = Scheduler()
         self.network, self.bucket, self.lock_table = Network(self.scheduler), Bucket(self.scheduler), {}
         self.truth = Truth(self.scheduler)
@@ -81,6 +81,7 @@ class World:
             scheduler.start_script(people.meddle(self, person, count, BUSY_SECONDS))
         scheduler.start_thread(partial(on_call.be_on_call, self, random.choice([0, 0, 4]), BUSY_SECONDS))
         scheduler.after(random.uniform(0, BUSY_SECONDS), self.enforce)
+        scheduler.after(random.uniform(0, 30), partial(neighbours.move_in, self))
         for _ in range(2):
             self.function.send(SCHEDULE, random.uniform(0, BUSY_SECONDS))
         scheduler.run_until_idle()

@@ -7,18 +7,18 @@ import yaml
 
 from netmend.cli.output import Line, Report, Section
 from netmend.cli.session import Session
+from netmend.declared.shelf import Shelf
 from netmend.engine.locate.scope import pointer_to
 from netmend.errors import NetmendError
 from netmend.kinds.registry import KINDS
 from netmend.model.targets import Place, Target
 from netmend.model.text import matches
-from netmend.records import digest
 
 _NO_WRAPPING = 2**16
 
 
 def adopt(session: Session, names: Sequence[str], account: str, region: str) -> Report:
-    known = digest.read(session.store)
+    known = Shelf.as_stored(session.store)
     declaration: dict[str, Any] = {"version": 1}
     for pointer in map(pointer_to, names):
         kind = KINDS[pointer.kind]

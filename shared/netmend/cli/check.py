@@ -20,7 +20,8 @@ MAX_LISTED = 20  # in one list, as text
 
 
 def check(session: Session) -> Report:
-    snapshot, now = session.catalog().checked(), session.clouds.now()
+    catalog = session.catalog()
+    snapshot, now = catalog.check(), session.clouds.now()
     with_ledger = ledger.targets_with_one(session.store)
 
     def ledger_of(target: str) -> Ledger:
@@ -39,7 +40,7 @@ def check(session: Session) -> Report:
         [*_source_sections(sources), *sections(findings), *_advice(coverage, config_line)] if sources else [],
         _summary(coverage) if sources else "",
         findings,
-        list(snapshot.problems.values()),
+        catalog.errors,
         {"sources": sources, "remarks": coverage.remarks, "config_line": config_line},
         has_drift=bool(coverage.conflicts),
     )

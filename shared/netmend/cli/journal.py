@@ -1,5 +1,6 @@
 """`log` and `undo`."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import groupby, islice
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from netmend.cli.findings import lines_of, name_of, sections, tally
 from netmend.cli.output import Report, Section, confirm
 from netmend.cli.session import Session
+from netmend.clouds.store import passing_over_damage
 from netmend.declared.catalog import Catalog
 from netmend.engine.repair import undo as undoing
 from netmend.errors import InvalidInput
@@ -22,16 +24,23 @@ from netmend.model.text import (
     quoted,
     timestamp,
 )
-from netmend.records import journal
+from netmend.records import journal, summary
 from netmend.records.journal import JournalEntry
 
 
 def log(session: Session, target: str, actor: str, since: str, until: str, limit: int) -> Report:
     now = session.clouds.now()
     errors: list[str] = []
-    entries = journal.newest_first(
-        session.store, _time("--since", since, now, 0), _time("--until", until, now, now + DAY), errors
-    )
+    span = _time("--since", since, now, 0), _time("--until", until, now, now + DAY)
+    targets: Mapping[str, str] = {}
+    with passing_over_damage(errors):
+        targets = summary.read(session.store).journal_targets if target != "*" else {}
+
+    def may_match(key: str) -> bool:
+        known = journal.target_in(key) or targets.get(key)
+        return not known or matches_path(target.lower(), known.lower())
+
+    entries = journal.newest_first(session.store, *span, may_match, errors)
     matching = (
         (entry, line.finding)
         for entry in entries
@@ -41,10 +50,10 @@ def log(session: Session, target: str, actor: str, since: str, until: str, limit
     )
     found = list(islice(matching, limit + 1))
     shown = found[:limit][::-1]
-    summary = f"{counted(len(shown), 'change')} in {session.store.root}"
+    total = f"{counted(len(shown), 'change')} in {session.store.root}"
     return Report(
         [_section(entry, [each for _, each in some]) for entry, some in groupby(shown, lambda each: each[0])],
-        summary + (", and earlier ones past --limit." if len(found) > limit else "."),
+        total + (", and earlier ones past --limit." if len(found) > limit else "."),
         [finding for _, finding in shown],
         errors,
     )
@@ -69,7 +78,7 @@ def undo(session: Session, journal_id: str, yes: bool) -> Report:
 
 
 def _catalog(session: Session) -> Catalog:
-    return Catalog(session.clouds, session.with_known_sources().config, session.store, "never")
+    return Catalog(session.clouds, session.with_known_sources().config, session.store)
 
 
 def _section(entry: JournalEntry, findings: list[Finding]) -> Section:

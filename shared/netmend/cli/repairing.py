@@ -15,6 +15,7 @@ from netmend.engine.report.result import Result
 from netmend.errors import InvalidInput, located
 from netmend.events.envelopes import parse, requests_in
 from netmend.model.targets import Request
+from netmend.operations.tidy import tidy
 
 MAX_EVENTS_BYTES = 64 * 2**20
 
@@ -57,7 +58,9 @@ def _requests(session: Session, file: str) -> list[Request]:
 
 def _check_all(session: Session, **options: Any) -> Result:
     with _progress() as progress:
-        return session.engine(progress=progress, **options).sweep(Scope(), "manual")
+        engine = session.engine(progress=progress, **options)
+        result = engine.sweep(Scope(), "manual")
+        return replace(result, errors=[*result.errors, *tidy(engine)])
 
 
 @contextmanager

@@ -35,7 +35,7 @@ class Session(Struct, frozen=True):
     def catalog(self) -> Catalog:
         """For reading alone."""
         self._require_sources()
-        return Catalog(self.clouds, self.config, self.store, "never")
+        return Catalog(self.clouds, self.config, self.store)
 
     def engine(
         self,

@@ -42,8 +42,16 @@ class Clouds:
             ) from None
         return Compute()
 
+    def table_lock(self, table: str, url: str) -> bytes | None:
+        """One state's lock in a DynamoDB table."""
+        key = {"LockID": {"S": url.removeprefix("s3://")}}
+        with translated("dynamodb", table):
+            client = self.aws.client("dynamodb", Place.of_arn(table).region)
+            item = client.get_item(TableName=table, Key=key, ConsistentRead=True).get("Item")
+        return item.get("Info", {}).get("S", "").encode() if item else None
+
     def table_locks(self, table: str) -> dict[str, bytes]:
-        """The locks in a DynamoDB table, by the URL of their state. An item without `Info` is a checksum."""
+        """All the locks in it, by the URL of their state. An item without `Info` is a checksum."""
         request: dict[str, object] = {"TableName": table, "ConsistentRead": True}
         locks = {}
         while True:

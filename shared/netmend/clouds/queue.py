@@ -9,6 +9,7 @@ from netmend.model.batches import batched
 
 MAX_DELAY = 900
 BATCH_SIZE = 10
+RETRY_DELAYS = (30, 90, 270, 720)  # after each failure, and then the last for good
 
 
 def send(aws: Aws, url: str, messages: Sequence[tuple[str, float]]) -> None:
@@ -26,3 +27,14 @@ def send(aws: Aws, url: str, messages: Sequence[tuple[str, float]]) -> None:
             answer = aws.client("sqs").send_message_batch(QueueUrl=url, Entries=entries)
         if failures := answer.get("Failed"):
             raise CloudError("transient", f"sqs:SendMessage on {url} failed: {failures[0]['Code']}")
+
+
+def show_again(aws: Aws, url: str, failed: Sequence[tuple[str, int]]) -> None:
+    """For each message's receipt handle, and how often it has been received."""
+    for batch in batched(failed, BATCH_SIZE):
+        entries = [
+            {"Id": str(index), "ReceiptHandle": handle, "VisibilityTimeout": RETRY_DELAYS[:count][-1]}
+            for index, (handle, count) in enumerate(batch)
+        ]
+        with translated("sqs", url):
+            aws.client("sqs").change_message_visibility_batch(QueueUrl=url, Entries=entries)

@@ -31,6 +31,9 @@ class Storage(Protocol):
     def get(self, url: str, *, unless: str = "", limit: int | None = None) -> Stored | None:
         """None if it is absent. If its ETag is `unless`, the body may be left out."""
 
+    def peek(self, url: str, size: int) -> bytes:
+        """The first bytes of an object that has at least so many."""
+
     def put(self, url: str, body: bytes, *, expected: str) -> str:
         """Write if the ETag is `expected` (empty: if absent) and give the new one, or raise `Contended`."""
 
@@ -63,6 +66,12 @@ class S3:
             with answer["Body"]:
                 check_size(answer["ContentLength"], limit)
                 return Stored(answer["Body"].read(), answer["ETag"])
+
+    def peek(self, url: str, size: int) -> bytes:
+        with translated("s3", url):
+            answer = self._aws.client("s3").get_object(**_address(url), Range=f"bytes=0-{size - 1}")
+            with answer["Body"]:
+                return bytes(answer["Body"].read())
 
     def put(self, url: str, body: bytes, *, expected: str) -> str:
         condition = {"IfMatch": expected} if expected else {"IfNoneMatch": "*"}
@@ -108,6 +117,10 @@ class Disk:
             except FileNotFoundError:
                 return None
         return Stored(body, _etag(body))
+
+    def peek(self, url: str, size: int) -> bytes:
+        with _explained(url), Path(url).open("rb") as file:
+            return file.read(size)
 
     def put(self, url: str, body: bytes, *, expected: str) -> str:
         with self._unchanged(url, expected) as path:

@@ -6,10 +6,12 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 import msgspec
 
-from netmend.clouds.storage import Storage, Stored
+from netmend.clouds.scratch import Scratch
+from netmend.clouds.storage import Listed, Storage, Stored
 from netmend.errors import CloudError, Contended, DamagedRecord
 
 ATTEMPTS = 12
+REMEMBERED_BYTES = 24 * 2**20
 
 Saving: TypeAlias = Literal["always", "if_allowed", "never"]  # a plan needs only the right to read
 T = TypeVar("T")
@@ -44,35 +46,52 @@ class Revision(msgspec.Struct, Generic[RecordT], frozen=True):
     record: RecordT | None
     etag: str = ""
     is_outdated: bool = False  # it is stored in an earlier format
+    size: int = 0
 
 
 class Store:
-    """Remembers the last revision of each record, which makes a read a 304 and an update one call."""
+    """Remembers the records that were last used, which makes a read a 304 and an update one call."""
 
     def __init__(self, storage: Storage, root: str) -> None:
         self._storage = storage
         self.root = root.rstrip("/") + "/"
-        self._seen: dict[str, Revision[Any]] = {}
+        self._seen: dict[str, Revision[Any]] = {}  # the one that was used last comes last
+        self._seen_bytes = 0
+        self.hints: dict[str, str] = {}  # for an id, the record in which it was last found
 
-    def read(self, key: str, shape: type[RecordT]) -> Revision[RecordT]:
+    def scratch(self) -> "Store":
+        """The same records, with writes that stay in memory."""
+        return Store(Scratch(self._storage), self.root)
+
+    def remembered(self, key: str, shape: type[RecordT]) -> RecordT | None:
+        """As last read or written here, with no call."""
         seen: Revision[RecordT] = self._seen.get(key, Revision(None))
-        stored = self._storage.get(self.root + key, unless=seen.etag)
-        if stored is None:
-            self._seen.pop(key, None)
-            return Revision(None)
-        if stored.etag != seen.etag:
-            seen = self._seen[key] = self._decode(key, stored, shape)
-        return seen
+        return seen.record
+
+    def read(self, key: str, shape: type[RecordT], *, listed_etag: str | None = None) -> Revision[RecordT]:
+        """With the ETag from a listing, a record that is remembered takes no call."""
+        seen: Revision[RecordT] = self._seen.get(key, Revision(None))
+        if seen.etag != listed_etag:
+            stored = self._storage.get(self.root + key, unless=seen.etag)
+            if stored is None:
+                self.forget(key)
+                return Revision(None)
+            if stored.etag != seen.etag:
+                seen = self._decode(key, stored, shape)
+        return self._remember(key, seen)
 
     def write(self, key: str, record: RecordT, *, expected: str) -> Revision[RecordT]:
         if record.is_spent:
             if expected:
-                self._storage.delete(self.root + key, expected=expected)
-            self._seen.pop(key, None)
+                self.delete(key, expected=expected)
             return Revision(None)
-        etag = self._storage.put(self.root + key, encode(record), expected=expected)
-        written = self._seen[key] = Revision(record, etag)
-        return written
+        body = encode(record)
+        etag = self._storage.put(self.root + key, body, expected=expected)
+        return self._remember(key, Revision(record, etag, size=len(body)))
+
+    def delete(self, key: str, *, expected: str) -> None:
+        self._storage.delete(self.root + key, expected=expected)
+        self.forget(key)
 
     def update(self, key: str, empty: RecordT, change: Callable[[RecordT], RecordT]) -> RecordT:
         """Apply `change` to the current record. It may be called again, and its last result stands.
@@ -116,23 +135,37 @@ class Store:
         return choose(self.read(key, type(empty)).record or empty)[1]
 
     def forget(self, key: str) -> None:
-        """For a record that will not be needed again, so that a warm function does not grow."""
-        self._seen.pop(key, None)
+        """For a record that will not be needed again, so that it does not crowd out those that will."""
+        self._seen_bytes -= self._seen.pop(key, Revision(None)).size
 
-    def keys(self, folder: str) -> list[str]:
-        urls = (each.url for each in self._storage.list(self.root + folder))
-        return [url.removeprefix(self.root) for url in urls if url.endswith(".json")]
+    def listing(self, prefix: str) -> dict[str, Listed]:
+        """By key."""
+        found = self._storage.list(self.root + prefix)
+        return {each.url.removeprefix(self.root): each for each in found if each.url.endswith(".json")}
+
+    def keys(self, prefix: str) -> list[str]:
+        return list(self.listing(prefix))
+
+    def _remember(self, key: str, revision: Revision[RecordT]) -> Revision[RecordT]:
+        self.forget(key)
+        self._seen_bytes += revision.size
+        while self._seen and self._seen_bytes > REMEMBERED_BYTES:
+            self.forget(next(iter(self._seen)))
+        self._seen[key] = revision
+        return revision
 
     def _decode(self, key: str, stored: Stored, shape: type[RecordT]) -> Revision[RecordT]:
         body, current = stored.body, shape.FORMAT
         try:
-            # `encode` puts the version last, so a large record need not be parsed twice to find it.
-            is_current = body.endswith(b',"version":%d}' % current)
+            # `encode` puts the version at one end, so a large record need not be parsed twice to find it.
+            is_current = body.startswith(b'{"version":%d,' % current) or body.endswith(
+                b',"version":%d}' % current
+            )
             version = current if is_current else msgspec.json.decode(body, type=_Header).version
             if version == current:
-                return Revision(msgspec.json.decode(body, type=shape), stored.etag)
+                return Revision(msgspec.json.decode(body, type=shape), stored.etag, size=len(body))
             if 0 < version < current:
-                return Revision(shape.upgraded(body, version), stored.etag, is_outdated=True)
+                return Revision(shape.upgraded(body, version), stored.etag, is_outdated=True, size=len(body))
         except (msgspec.MsgspecError, ValueError, RecursionError):
             raise damaged(self.root + key) from None
         raise DamagedRecord(

@@ -1,182 +1,243 @@
-"""Keeps the digest in step with the sources."""
+"""Gives snapshots of the declaration: as stored, checked against some sources, or against all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from math import inf
 
 from msgspec.structs import replace
 
 from netmend.clouds.access import Clouds
-from netmend.clouds.storage import Listed, check_size
-from netmend.clouds.store import ATTEMPTS, Revision, Saving, Store
+from netmend.clouds.store import Store
 from netmend.config import Config, is_s3
-from netmend.declared import revision, state
-from netmend.declared.declarations import is_foreign, read_declaration
-from netmend.declared.snapshot import Snapshot
-from netmend.declared.sources import Listing, covers, is_yaml, list_sources
-from netmend.errors import CloudError, Contended, InvalidInput, TryAgain, located
-from netmend.kinds.registry import READER
-from netmend.model import documents
-from netmend.model.claims import Statement
-from netmend.records import digest
-from netmend.records.digest import Digest, Entry, Source
+from netmend.declared.expiry import forget_expired
+from netmend.declared.listing import NOTHING_THERE, Listing, list_all, list_some
+from netmend.declared.refresh import Refresh, Unready, Upkeep
+from netmend.declared.shelf import Shelf
+from netmend.declared.snapshot import Checked, Snapshot
+from netmend.declared.sources import covers, role_of
+from netmend.errors import NetmendError
+from netmend.records import digest, manifest
+from netmend.records.entry import Entry
+from netmend.records.manifest import Manifest
+from netmend.records.pack import Pack
+from netmend.records.roster import NO_SOURCE
 
-_NOTHING_THERE = (
-    "no state or YAML file is there, or it is excluded. netmend reads state, and not .tf files: give the "
-    "state's s3:// URL, or a file from `terraform state pull`"
-)
+LARGE_PAGES, LARGE_SOURCES = 10, 500
+FEW_SOURCES = 50  # for more than these, one listing of everything is cheaper than one each
+SHARED_SECONDS = 30  # for how long a batch shares a listing of everything
+FRESH_SECONDS = 5  # for how long a pack is not read again, if its sources have not changed
+
+_READING = Upkeep()
 
 
 class Catalog:
-    """Lives for one run. Unless it `migrates`, it saves nothing over an earlier release's digest."""
+    """Lives for one run."""
 
     def __init__(
-        self, clouds: Clouds, config: Config, store: Store, saving: Saving, *, migrates: bool = False
+        self,
+        clouds: Clouds,
+        config: Config,
+        store: Store,
+        upkeep: Upkeep = _READING,
+        is_out_of_time: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._clouds = clouds
-        self._config = config
-        self._store = store
-        self._saving = saving
-        self._migrates = migrates
-        self._revision: Revision[Digest] = Revision(None)
+        self._clouds, self._config, self._is_out_of_time = clouds, config, is_out_of_time
+        self._refresh = Refresh(clouds, config, store, upkeep, is_out_of_time)
         self._snapshot: Snapshot | None = None
-        self.changed = revision.Changed()  # by this run
+        self._shelved_at = -inf
+        self._everything: Listing | None = None
+        self._everything_ended = -inf
+        self._has_looked_around = False
+        self._unready: Unready | None = None
+        self._errors: dict[str, Sequence[str]] = {}
 
     @property
     def snapshot(self) -> Snapshot:
-        """The latest. The first use reads the digest."""
-        if self._snapshot is None:
-            self._revision = self._store.read(digest.KEY, Digest)
-            self._snapshot = Snapshot(self._digest, self._config)
-            # No event tells of a changed file, or of an edit to `sources`.
-            if list(self._digest.matched) != self._config.sources or not all(
-                map(is_s3, self._config.sources)
-            ):
-                return self.check()
-        return self._snapshot
+        """The latest."""
+        return self._snapshot or self.open()
 
     @property
     def must_leave_store(self) -> bool:
-        """Whether the store is an earlier release's, whose functions would stop at a record of this one."""
-        return self._revision.is_outdated and not self._migrates
+        return self._refresh.must_leave_store
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether the store has what this run has read."""
+        return self._refresh.is_saved
+
+    @property
+    def errors(self) -> list[str]:
+        """Of the sources that this run has looked at."""
+        return [error for some in self._errors.values() for error in some]
+
+    def take_unread(self) -> list[str]:
+        """The sources that this run is to share out over the queue."""
+        unread, self._refresh.to_share_out = self._refresh.to_share_out, []
+        return unread
+
+    def open(self, *, may_remember: bool = False) -> Snapshot:
+        """As stored. A warm function `may_remember` the digest if it is going to look a second time."""
+        if self._snapshot:
+            return self._snapshot
+        self._refresh.read_digest(may_remember=may_remember)
+        # No event tells of a changed file, or of an edit to `sources`.
+        return self._new_snapshot(None) if self._refresh.is_complete and self._is_all_in_s3 else self.check()
 
     def checked(self) -> Snapshot:
-        return self.snapshot if self.snapshot.is_checked else self.check()
+        """Against all the sources, at some time in this run."""
+        return self.snapshot if self._everything else self.check()
 
-    def check(self) -> Snapshot:
-        """List the locks and the sources now, and read whichever has changed."""
-        if self._snapshot is None:
-            self._revision = self._store.read(digest.KEY, Digest)
-        for _ in range(ATTEMPTS):
-            listing = list_sources(self._clouds, self._config)
-            matched = self._matched(listing)
-            if any(self._due(listing)) or list(self._digest.matched) != matched:
-                # Another worker may have read them already, or newer ones than this listing shows.
-                stored = self._revision if self._saving == "never" else self._store.read(digest.KEY, Digest)
-                if stored.etag != self._revision.etag:
-                    self._revision = stored
-                    continue
-                try:
-                    self._refresh(listing, matched)
-                except Contended:
-                    continue
-            self._snapshot = Snapshot(self._digest, self._config, listing)
-            return self._snapshot
-        raise TryAgain("The sources keep changing while they are being read.")
+    def looked_around(self) -> Snapshot:
+        """For an id that nothing declares: the event for the state that does may still be on its way."""
+        if not (self._everything or self._has_looked_around):
+            self._has_looked_around = True
+            self._refresh.read_digest()
+            if not self._refresh.digest.is_large:
+                self._catch_up_with_all(list_all(self._clouds, self._config, scans_table=False), {})
+            self._new_snapshot(None)
+        return self.snapshot
+
+    def check(self, serials: Mapping[str, int] = {}) -> Snapshot:
+        """List every source and lock now, and read whichever source has changed."""
+        if self._unready:
+            raise self._unready
+        listing = list_all(self._clouds, self._config)
+        self._refresh.read_digest()
+        self._catch_up_with_all(listing, serials)
+        self._everything, self._everything_ended = listing, self._clouds.now()
+        return self._new_snapshot(self._checked(listing, None))
+
+    def check_some(self, serials: Mapping[str, int], since: float, *, needs_all: bool = False) -> Snapshot:
+        """`check`, for the sources of `serials`. It adds a recent listing of all, if begun after `since`."""
+        refresh, shared = self._refresh, self._everything
+        if shared and (shared.began < since or self._clouds.now() - self._everything_ended > SHARED_SECONDS):
+            shared = None
+        is_few = len(serials) <= FEW_SOURCES
+        if (needs_all and not shared) or not is_few or refresh.is_scratch or not self._is_all_in_s3:
+            return self.check(serials)
+
+        listing, before = list_some(self._clouds, self._config, serials), refresh.digest
+        refresh.read_digest()
+        if not refresh.is_complete:
+            return self.check(serials)
+        was_due = refresh.catch_up(listing, serials, serials)
+        self._note_errors(listing, serials)
+        if shared:
+            others = [each for each in shared.locks if each.source not in serials]
+            both = replace(
+                listing, locks=[*listing.locks, *others], problems=shared.problems | listing.problems
+            )
+            return self._new_snapshot(self._checked(both, None))
+        is_unchanged = (
+            not was_due
+            and refresh.digest is before
+            and all(refresh.rows[url].serial == serial for url, serial in serials.items())
+        )
+        is_fresh = is_unchanged and 0 <= self._clouds.now() - self._shelved_at < FRESH_SECONDS
+        return self._new_snapshot(self._checked(listing, serials), keeps_shelf=is_fresh)
+
+    def follow(self, urls: Collection[str]) -> dict[str, NetmendError | None]:
+        """Take in what these sources say now. Gives those that it could not, each with any error."""
+        if not (ours := [url for url in urls if role_of(self._config, url) != "gone"]):
+            return {}
+        listing = list_some(self._clouds, self._config, ours, with_locks=False)
+        self._refresh.read_digest()
+        self._refresh.catch_up(listing, {}, ours)
+        self._note_errors(listing, ours)
+        self._snapshot = None
+        behind = {url: each for url, each in self._refresh.behind.items() if url in ours}
+        return behind | listing.throttled
+
+    def manifest_of(self, url: str) -> Manifest:
+        """For a source that this run has followed."""
+        store, key, row = self._refresh.store, manifest.key_of(url), self._refresh.rows.get(url, NO_SOURCE)
+        found = store.remembered(key, Manifest)
+        if row != NO_SOURCE and not (found and (found.serial, found.etag) == (row.serial, row.etag)):
+            found = store.read(key, Manifest).record
+        if not found or row == NO_SOURCE:
+            return Manifest(source=url)
+        self.snapshot.shelf.expect({name: each.pack for name, each in found.changed.items()})
+        return found
+
+    def let_go(self) -> Snapshot:
+        """Of the packs that have been read, so that a long run does not grow."""
+        shelf = Shelf(self._refresh.store, self._refresh.digest)
+        self._snapshot, self._shelved_at = Snapshot(self._config, shelf, self.snapshot.checked), -inf
+        return self._snapshot
 
     def replace_entries(self, entries: Mapping[str, tuple[Entry, Entry]]) -> None:
         """Swap each old entry for the new, unless it has changed. A later run will try again."""
-        revised = {key: new for key, (old, new) in entries.items() if self._digest.entry(key) == old}
-        if revised:
-            with suppress(Contended, CloudError, TryAgain):
-                self._save(revision.with_entries(self._digest, revised))
+        store, now = self._refresh.store, self._clouds.now()
+
+        def swapped(entry_id: str, key: str, pack: Pack) -> Pack:
+            old, new = entries[entry_id]
+            is_same = entry_id in pack.entries and pack.entry(entry_id, store.root + key) == old
+            return pack.with_entries({entry_id: new}, now) if is_same else pack
+
+        for entry_id in entries if self._refresh.is_saved else ():
+            with suppress(NetmendError):
+                key, empty = digest.place_of(self.snapshot.shelf.pack_of(entry_id) or digest.AS_PACK)
+                store.update(key, empty, partial(swapped, entry_id, key))
+
+    def forget_expired(self, errors: list[str]) -> Iterator[str]:
+        """Gives the id of each entry as it goes."""
+        return forget_expired(
+            self._refresh.store, self._refresh.all_rows(), self._clouds.now(), self._is_out_of_time, errors
+        )
 
     @property
-    def _digest(self) -> Digest:
-        return self._revision.record or Digest()
+    def _is_all_in_s3(self) -> bool:
+        return all(map(is_s3, self._config.sources))
+
+    def _catch_up_with_all(self, listing: Listing, serials: Mapping[str, int]) -> None:
+        matched = self._matched(listing)
+        self._refresh.catch_up(listing, serials, None)
+        try:
+            self._refresh.note_complete(
+                listing, matched, listing.pages > LARGE_PAGES or len(listing.files) > LARGE_SOURCES
+            )
+        except Unready as error:
+            self._unready = error
+            raise
+        self._errors.clear()
+        self._note_errors(listing, self._refresh.rows.keys() | self._refresh.behind.keys())
 
     def _matched(self, listing: Listing) -> list[str]:
         """A prefix may run empty, but a name that stands for nothing is a mistake."""
+        known, rows = self._refresh.digest, self._refresh.all_rows()
         for entry in self._config.sources:
-            is_emptied = entry in self._digest.matched and entry not in self._digest.sources
+            was_a_file = rows.get(entry, NO_SOURCE).role != "gone" or (
+                known.unmigrated is not None and entry in known.unmigrated.sources
+            )
+            is_emptied = entry in known.matched and not was_a_file
             if not is_emptied and not any(covers(entry, url) for url in listing.files):
-                listing.problems.setdefault(entry, f"{entry}: {_NOTHING_THERE}")
+                listing.problems.setdefault(entry, f"{entry}: {NOTHING_THERE}")
         return [
-            each
-            for each in self._config.sources
-            if each not in listing.problems or each in self._digest.matched
+            each for each in self._config.sources if each not in listing.problems or each in known.matched
         ]
 
-    def _due(self, listing: Listing) -> tuple[list[Listed], list[str]]:
-        """The sources to read, and those that have gone."""
-        known = self._digest.sources
+    def _note_errors(self, listing: Listing, urls: Collection[str]) -> None:
+        for url in sorted(urls):
+            row, failure = self._refresh.rows.get(url, NO_SOURCE), self._refresh.behind.get(url)
+            own = [row.error, *row.flaws] if row.role == "source" else []
+            self._errors[url] = list(filter(None, [str(failure)] if failure else own))
+        self._errors |= {name: [text] for name, text in listing.problems.items()}
 
-        def is_current(listed: Listed) -> bool:
-            record = known.get(listed.url, Source("", ""))
-            return (record.etag, record.reader, record.retry) == (listed.etag, READER, False)
+    def _checked(self, listing: Listing, urls: Collection[str] | None) -> Checked:
+        rows, behind = self._refresh.rows, self._refresh.behind
+        return Checked(
+            dict(rows) if urls is None else {url: rows[url] for url in urls},
+            listing.locks,
+            listing.problems,
+            [url for url in behind if urls is None or url in urls],
+            has_every_source=urls is None,
+        )
 
-        unlisted = known.keys() - listing.files.keys()
-        gone = [url for url in unlisted if not any(covers(entry, url) for entry in listing.problems)]
-        return [each for each in listing.files.values() if not is_current(each)], gone
-
-    def _refresh(self, listing: Listing, matched: list[str]) -> None:
-        due, gone = self._due(listing)
-        records = {url: record for url, record in self._digest.sources.items() if url not in gone}
-        readings: dict[str, Sequence[Statement]] = dict.fromkeys(gone, ())
-        for listed in due:
-            old = records.get(listed.url, Source("", READER))
-            try:
-                reading = self._read(listed, may_be_foreign=self._may_be_foreign(listed.url))
-                readings[listed.url] = reading.statements if reading else ()
-                records[listed.url] = Source(
-                    listed.etag,
-                    READER,
-                    written=int(listed.modified),
-                    skipped=reading.skipped if reading else {},
-                    is_foreign=reading is None,
-                )
-            except (InvalidInput, CloudError) as error:
-                retry = isinstance(error, CloudError)
-                if not (retry and old.retry and old.etag == listed.etag):
-                    records[listed.url] = Source(listed.etag, READER, old.ids, error=str(error), retry=retry)
-        revised, changed = revision.revise(self._digest, records, readings, self._clouds.now())
-        if records != self._digest.sources or matched != list(self._digest.matched):
-            self._save(replace(revised, matched=matched))
-        self.changed |= changed
-
-    def _may_be_foreign(self, url: str) -> bool:
-        """Not if it is listed by name, or has declared anything."""
-        known = self._digest.sources.get(url)
-        return is_yaml(url) and url not in self._config.sources and not (known and known.ids)
-
-    def _read(self, listed: Listed, *, may_be_foreign: bool) -> state.Reading | None:
-        read, limit = state.read_state, state.MAX_BYTES
-        if is_yaml(listed.url):
-            read, limit = read_declaration, documents.MAX_BYTES
-        with located(listed.url):
-            check_size(listed.size, limit)
-            stored = self._clouds.storage(listed.url).get(listed.url, limit=limit)
-            if stored is None or (is_s3(listed.url) and stored.etag != listed.etag):
-                raise Contended(f"{listed.url} has changed since it was listed")
-            try:
-                return read(stored.body, listed.url)
-            except InvalidInput:
-                if may_be_foreign and is_foreign(stored.body):
-                    return None
-                raise
-            except Exception as error:  # its message is left out, because it may quote a secret
-                fault = f"a fault in netmend's reader ({type(error).__name__})"
-                raise InvalidInput(f"{fault}; report it, and `exclude` this source until then") from error
-
-    def _save(self, revised: Digest) -> None:
-        if self._saving != "never" and not self.must_leave_store:
-            try:
-                self._revision = self._store.write(digest.KEY, revised, expected=self._revision.etag)
-                return
-            except CloudError as error:
-                if error.fault != "denied":
-                    raise
-                if self._saving == "always":
-                    raise TryAgain(
-                        f"The digest is stale until someone who may refresh it does. {error}"
-                    ) from None
-        self._revision = replace(self._revision, record=revised)
+    def _new_snapshot(self, checked: Checked | None, *, keeps_shelf: bool = False) -> Snapshot:
+        shelf = self._snapshot.shelf if self._snapshot else None
+        if not (shelf and keeps_shelf):
+            shelf = Shelf(self._refresh.store, self._refresh.digest)
+            self._shelved_at = self._clouds.now()
+        self._snapshot = Snapshot(self._config, shelf, checked)
+        return self._snapshot

@@ -14,11 +14,12 @@ from netmend.model.changes import Change
 from netmend.model.claims import Declared, Graded, Regrade
 from netmend.model.targets import Target
 from netmend.model.text import counted
+from netmend.records.roster import Source
 
 _WHY = {
     "untrusted_inline": "Inline rules. They are reported if they go missing, and restored only under "
     "`trust_inline`.",
-    "unreadable_source": "Not restored while a source cannot be read.",
+    "unreadable_source": "Not restored while a source that has a say in it cannot be read.",
     "mirror": "Only in an inline list, beside standalone rules. Not restored, and removed only if "
     "an event shows that a person made it.",
     "former": "It has left state. Not restored, and removed only if a person makes it again "
@@ -66,15 +67,24 @@ class Coverage:
     remarks: list[str] = field(default_factory=list)
 
 
+class _Sources(dict[str, SourceCoverage]):
+    def __missing__(self, url: str) -> SourceCoverage:
+        """A function has stored it since the sources were listed."""
+        return self.setdefault(url, SourceCoverage(url))
+
+
 def coverage_of(snapshot: Snapshot, regrade: Regrade) -> Coverage:
-    coverage = Coverage({}, remarks=list(_remarks(snapshot)))
-    for url, record in sorted(snapshot.digest.sources.items()):
-        error = next((text for entry, text in snapshot.problems.items() if covers(entry, url)), None)
+    coverage = Coverage(_Sources(), remarks=list(_remarks(snapshot)))
+    for url, record in sorted(snapshot.checked.sources.items()):
+        if record.role != "source":
+            continue
+        unlisted = (text for entry, text in snapshot.checked.unlisted.items() if covers(entry, url))
+        error = next(unlisted, record.error or None)
         source = coverage.sources[url] = SourceCoverage(url, error)
         for name, count in sorted(record.skipped.items()):
             reason = "data_source" if name.startswith("data.") else "unsupported"
             source.skipped.append(Gap(name, count, reason, _WHY[reason]))
-    for parent in (each for name in snapshot.digest.selectors for each in snapshot.entry(name).parents):
+    for parent in (each for name in snapshot.shelf.digest.selectors for each in snapshot.entry(name).parents):
         coverage.sources[parent.source].selectors.append(parent.address)
 
     for target in sorted(snapshot.targets()):
@@ -88,19 +98,14 @@ def coverage_of(snapshot: Snapshot, regrade: Regrade) -> Coverage:
 
 
 def _remarks(snapshot: Snapshot) -> Iterator[str]:
-    if snapshot.lacks_yaml:
-        yield "While a YAML source cannot be read, netmend repairs nothing at all."
-    elif snapshot.unreadable:
+    if snapshot.unreadable:
         yield (
-            "While a source cannot be read, nothing is restored from a list, and only what an event shows "
-            "a person to have made is removed or marked undeclared."
+            "A source that cannot be read holds the resources that it has claimed. Elsewhere, only what an "
+            "event shows a person to have made is removed or marked undeclared."
         )
-    for url in sorted(url for url, each in snapshot.digest.sources.items() if each.is_foreign):
-        yield (
-            f"{url} was passed over, as it has none of a declaration's keys. "
-            f"To leave it out for good, add to the config: exclude: [{json.dumps(url)}]"
-        )
-    if snapshot.digest.selectors:
+    for url, row in sorted(snapshot.checked.sources.items()):
+        yield from _passed_over(url, row)
+    if snapshot.shelf.digest.selectors:
         yield "Only the cloud knows what a selector matches, and so what it replaces. Run: netmend plan"
     if unplaced := sorted(each.id for each in snapshot.targets() if not each.place.region):
         others = f" and {counted(len(unplaced) - 1, 'other')}" if unplaced[1:] else ""
@@ -108,11 +113,28 @@ def _remarks(snapshot: Snapshot) -> Iterator[str]:
             f"No source gives the region of {unplaced[0]}{others}, so a sweep looks only where its "
             "credentials point. Add the state that holds the resource itself, or give its `region` in YAML."
         )
-    for cloud_id in sorted(snapshot.digest.entries):
+    for cloud_id in sorted([*snapshot.shelf.digest.entries, *snapshot.shelf.ids_in(snapshot.shelf.packs())]):
         entry = snapshot.entry(cloud_id)
         for key in sorted(entry.disputed_tags):
             sources = " and ".join(sorted({tag.source for tag in entry.tags if tag.key == key}))
             yield f"The tag {key} on {cloud_id} has different values in {sources}, so it is not repaired."
+
+
+def _passed_over(url: str, row: Source) -> Iterator[str]:
+    exclude = f"exclude: [{json.dumps(url)}]"
+    if row.is_foreign:
+        why = "it has none of a declaration's keys" if row.role == "source" else "it is no state"
+        yield f"{url} was passed over, as {why}. To leave it out for good, add to the config: {exclude}"
+    elif row.role == "unlisted":
+        effect = (
+            f"It cannot be read ({row.error.removeprefix(url + ': ')}), so it holds back removals"
+            if row.error
+            else "Nothing that it has is restored or removed"
+        )
+        yield (
+            f"{url} was passed over, because of its name or its workspace. {effect}. "
+            f"To protect it, add to the config: sources: [{json.dumps(url)}] To leave it out: {exclude}"
+        )
 
 
 def _count(coverage: Coverage, target: Target, declared: Declared) -> None:

@@ -14,13 +14,14 @@ from netmend.declared.state import Reading
 from netmend.errors import InvalidInput, located
 from netmend.kinds import spelling
 from netmend.kinds.interface import AnyKind, Spec, YamlEntry, YamlKey
-from netmend.kinds.registry import KINDS
+from netmend.kinds.registry import KINDS, yaml_key_of
 from netmend.model import documents
-from netmend.model.claims import Origin, Parent, Statement
+from netmend.model.claims import Flaw, Origin, Parent, Statement
 from netmend.model.targets import Place
 from netmend.model.text import matches, suggest
 
 MAX_ITEMS = 200_000  # lists of ports and of peers multiply, so a small file can stand for millions
+MAX_FLAWS = 20
 
 _KEYS = {name: (kind, key) for kind in KINDS.values() for name, key in kind.yaml.items()}
 _PLACE_KEYS = Spec.__struct_fields__
@@ -42,24 +43,41 @@ def read_declaration(body: bytes, source: str) -> Reading:
     document = documents.load(body)
     _check_keys(document.keys() - set(Declaration.__struct_fields__))
     default = _place(documents.convert({key: document[key] for key in _PLACE_KEYS if key in document}, Spec))
-    statements: list[Statement] = []
+    said: dict[str, list[Statement]] = {}
+    flaws, room, is_partial = [], MAX_ITEMS, False
     for name, (kind, key) in _KEYS.items():
-        seen: set[str] = set()
         for written, values in documents.convert(document.get(name) or {}, dict[str, Any], name).items():
-            address = f"{name}.{written}"
-            spec = documents.convert(values or {}, key.spec, address)
-            with located(address):
-                entry = _entry(kind, key, written.strip(), source, address)
-                if entry.target in seen:
-                    raise InvalidInput("it stands twice; merge the two")
-                seen.add(entry.target)
-                place = _place(spec).filled_from(default) if kind.cloud == "aws" else _path_place(kind, entry)
-                statements += islice(
-                    _statements(kind, key, spec, entry, place), MAX_ITEMS + 1 - len(statements)
-                )
-                if len(statements) > MAX_ITEMS:
-                    raise InvalidInput(f"the file declares more than {MAX_ITEMS:,} items; split it")
-    return Reading(statements)
+            address, entry = f"{name}.{written}", None
+            try:
+                with located(address):
+                    entry = _entry(kind, key, written.strip(), source, address)
+                    if entry.target in said:
+                        raise InvalidInput("it stands twice; merge the two")
+                spec = documents.convert(values or {}, key.spec, address)
+                with located(address):
+                    place = (
+                        _place(spec).filled_from(default) if kind.cloud == "aws" else _path_place(kind, entry)
+                    )
+                    said[entry.target] = list(islice(_statements(kind, key, spec, entry, place), room + 1))
+                room -= len(said[entry.target])
+            except InvalidInput as error:
+                flaws.append(str(error))
+                said |= {entry.target: [Flaw(entry.target, source)]} if entry else {}
+                is_partial |= entry is None
+            if room < 0:
+                raise InvalidInput(f"{address}: the file declares more than {MAX_ITEMS:,} items; split it")
+            if len(flaws) > MAX_FLAWS:
+                raise InvalidInput(f"{flaws[0]} (More than {MAX_FLAWS} entries have errors.)")
+    return Reading([each for some in said.values() for each in some], flaws=flaws, is_partial=is_partial)
+
+
+def salvage(body: bytes, source: str) -> Reading:
+    """For a file that cannot be read. It may be meant to override state on each target among its keys."""
+    words = (
+        each[1].decode() for each in islice(re.finditer(rb"(?<![\w./-])([\w./-]++)['\"]?:", body), MAX_ITEMS)
+    )
+    targets = (each for each in dict.fromkeys(words) if yaml_key_of(each))
+    return Reading([Flaw(each, source) for each in targets], is_partial=True)
 
 
 def is_foreign(body: bytes) -> bool:

@@ -15,7 +15,7 @@ _RANK = {origin: rank for rank, origin in enumerate(get_args(Origin))}  # the lo
 def grade(
     parents: Sequence[Parent], claims: Sequence[Claim], config: Config, unreadable: Collection[str]
 ) -> list[Graded]:
-    """Grade all the claims on one target."""
+    """Grade all the claims on one target. The `unreadable` sources are those with a say in it."""
     given = {(_RANK[parent.origin], section) for parent in parents for section in parent.sections}
     standalone = [claim for claim in claims if claim.origin == "standalone"]
     mirrors = {claim.item.section for claim in standalone if claim.status != "former"}

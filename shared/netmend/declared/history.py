@@ -5,27 +5,52 @@ state, changes nothing.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from netmend.model.claims import LISTS, NEVER, Arrival, Claim, Moment, Parent, Statement, Tag
+from netmend.model.claims import (
+    LISTS,
+    NEVER,
+    Arrival,
+    Claim,
+    Flaw,
+    Holding,
+    Moment,
+    Parent,
+    Statement,
+    Tag,
+    Unlisted,
+)
 from netmend.model.items import Item
-from netmend.records.digest import Entry
+from netmend.records.entry import Entry
 
 
-def revised_entry(old: Entry, said: Sequence[Statement], moments: Mapping[str, Moment]) -> Entry:
-    """`said` is what the sources in `moments` now say of one id."""
+def revised_entry(
+    old: Entry, said: Sequence[Statement], moments: Mapping[str, Moment], undated: Collection[str] = ()
+) -> Entry:
+    """`said` is what the sources in `moments` now say of one id. The `undated` were there before netmend."""
     past = _Past(old)
-    is_first = not old.statements and old.parent_left == NEVER
-    statements = [each for each in old.statements if each.source not in moments]
-    statements += said if is_first else (past.dated(each, moments[each.source]) for each in said)
+    is_first = not (old.parents or old.claims or old.tags) and old.parent_left == NEVER
+    flawed = {each.source for each in said if isinstance(each, Flaw)}
+    statements = [
+        each
+        for each in old.statements
+        if each.source not in moments or (each.source in flawed and not isinstance(each, Flaw))
+    ]
+    statements += (
+        each if is_first or each.source in undated else past.dated(each, moments[each.source])
+        for each in said
+    )
     statements.sort(key=lambda each: each.source)
     claims = [each for each in statements if isinstance(each, Claim) and each.status != "former"]
     new = Entry(
         [each for each in statements if isinstance(each, Parent)],
         [*claims, *_formers(old.claims, claims, moments)],
         [each for each in statements if isinstance(each, Tag)],
+        holdings=[each for each in statements if isinstance(each, Holding)],
+        unlisted=[each for each in statements if isinstance(each, Unlisted)],
+        flaws=[each for each in statements if isinstance(each, Flaw)],
     )
     if new.holders:
         return new
@@ -71,7 +96,11 @@ class _Past:
             # A rule that had another value takes this one on, even if some other rule had it all along.
             had = {each.item for each in self._by_resource[resource] if each.status != "former"}
             is_taken_on = claim.import_prefix is not None and had and claim.item not in had
-            return Arrival(moment) if is_taken_on else standing[0].arrival
+            own = max(
+                standing,
+                key=lambda each: (_resource_of(each) == resource, each.import_prefix == claim.import_prefix),
+            )
+            return Arrival(moment) if is_taken_on else own.arrival
 
         is_held, left = self._whereabouts(resource, claim.target)
         if not is_held and left == NEVER:

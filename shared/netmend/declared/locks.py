@@ -18,6 +18,7 @@ class Lock(msgspec.Struct, frozen=True):
     source: str  # or an entry of `sources` whose locks could not be listed
     since: float = 0
     who: str = ""
+    is_unread: bool = False  # nobody holds it, but its state has been written since netmend last read it
 
 
 class _Info(msgspec.Struct, rename="pascal"):

@@ -1,57 +1,96 @@
 """All sources as one declaration, at one moment."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache, cached_property
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from netmend.config import Config
 from netmend.declared import grading, selectors
+from netmend.declared.filing import holders_id
 from netmend.declared.locks import EVERY_SOURCE, Lock
-from netmend.declared.sources import Listing, covers, is_yaml
-from netmend.kinds.registry import KINDS, yaml_key_of
+from netmend.declared.shelf import Shelf
+from netmend.declared.sources import reaches
+from netmend.errors import DamagedRecord
+from netmend.kinds.registry import KINDS, kind_name_of
 from netmend.model.claims import Claim, Declared, Graded, Parent, Regrade, as_graded
 from netmend.model.items import Labels
 from netmend.model.targets import Place, Target
-from netmend.records.digest import Digest, Entry
+from netmend.records.roster import Source
+
+
+class Checked(Struct, frozen=True):
+    """What a look at some of the sources, or at all, has shown."""
+
+    sources: Mapping[str, Source] = {}
+    locks: Sequence[Lock] = ()
+    unlisted: Mapping[str, str] = {}  # the entries of `sources` that could not be listed, and why
+    behind: Collection[str] = ()  # written since they were last read
+    has_every_source: bool = False
 
 
 class Snapshot:
-    """Without a `listing`, it is the digest as stored. That may be stale, so it never justifies a write."""
+    """Unless it is `checked`, it is the claims as stored. Those may be stale, so they justify no write."""
 
-    def __init__(self, digest: Digest, config: Config, listing: Listing | None = None) -> None:
-        self.digest = digest
-        self.config = config
-        self.is_checked = listing is not None
-        self.entry: Callable[[str], Entry] = cache(digest.entry)
+    def __init__(self, config: Config, shelf: Shelf, checked: Checked | None = None) -> None:
+        self.config, self.shelf, self.entry = config, shelf, shelf.entry
+        self.checked = checked or Checked()
+        self.locks = [*self.checked.locks, *(Lock(url, is_unread=True) for url in self.checked.behind)]
 
-        unlisted = listing.problems if listing else {}
-        self.problems = {url: each.error for url, each in digest.sources.items() if each.error} | unlisted
-        hidden = [url for entry in unlisted for url in digest.sources if covers(entry, url)]
-        self.unreadable = {*self.problems, *hidden} - {config.lock_table or ""}
-        self.locks = listing.locks if listing else []
+    @cached_property
+    def unreadable(self) -> set[str]:
+        """Among the sources that were checked."""
+        rows, unlisted = self.checked.sources, self.checked.unlisted.keys() - {self.config.lock_table}
+        present = {url: each for url, each in rows.items() if each.role != "gone"}
+        hidden = (url for entry in unlisted for url in present if reaches(entry, url))
+        return {
+            *(url for url, each in present.items() if each.error),
+            *unlisted,
+            *hidden,
+            *self.checked.behind,
+        }
 
-    @property
-    def lacks_yaml(self) -> bool:
-        """YAML overrides state, so while some is unreadable no claim is certain."""
-        return any(map(is_yaml, self.unreadable))
+    def may_hide_apply(self, time: float) -> bool:
+        """Whether a state that cannot be read may be that of an apply which made a call at this time."""
+        rows = self.checked.sources
+        return any(
+            url in self.checked.behind
+            or url not in rows
+            or not rows[url].error
+            or rows[url].written >= int(time)
+            for url in self.unreadable
+        )
 
-    def targets(self, kind: str = "") -> list[Target]:
-        """Those that a source names by id, in the place that it gives."""
-        found = (self.target(each) for each in self.digest.entries if kind in ("", _kind_name(each)))
-        return list(filter(None, found))
+    def source(self, url: str) -> Source:
+        return self.checked.sources.get(url) or self.shelf.source(url)
+
+    def targets(self) -> list[Target]:
+        """All that a source names by id, in the place that it gives."""
+        return list(filter(None, map(self.target, self.shelf.ids_in(self.shelf.packs()))))
+
+    def targets_in(self, packs: Iterable[str]) -> tuple[list[Target], list[DamagedRecord]]:
+        """A damaged pack does not hide the others."""
+        targets: list[Target] = []
+        errors = []
+        for name in packs:
+            try:
+                targets += filter(None, map(self.target, self.shelf.ids_in([name])))
+            except DamagedRecord as error:
+                errors.append(error)
+        return targets, errors
 
     def target(self, target_id: str) -> Target | None:
-        kind = _kind_name(target_id)
-        entry = self.entry(target_id) if kind else Entry()
-        return Target(kind, target_id, entry.place) if entry.is_named else None
+        kind = kind_name_of(target_id)
+        entry = self.entry(target_id) if kind else None
+        return Target(kind, target_id, entry.place) if entry and entry.is_named else None
 
     def selectors(self, kind: str, place: Place) -> list[Parent]:
-        parents = (parent for each in self.digest.selectors for parent in self.entry(each).parents)
-        return [each for each in parents if each.selects == kind and each.place.agrees_with(place)]
+        return [each for each in self._selectors if each.selects == kind and each.place.agrees_with(place)]
 
     def holders_of(self, key: str) -> Sequence[str]:
-        return self.digest.holders.get(key, ())
+        """The targets that claim a shared item."""
+        return sorted({each.holder for each in self.entry(holders_id(key)).holdings})
 
     def declared(
         self,
@@ -60,9 +99,10 @@ class Snapshot:
         regrade: Regrade = as_graded,
     ) -> Declared:
         def grade(parents: Sequence[Parent], claims: Sequence[Claim]) -> list[Graded]:
-            return list(map(regrade, grading.grade(parents, claims, self.config, self.unreadable)))
+            return list(map(regrade, grading.grade(parents, claims, self.config, unreadable)))
 
         parents, claims = self._statements(target, labels)
+        unreadable = self.unreadable_for(target, labels)
         graded = grade(parents, claims)
 
         @cache
@@ -85,44 +125,57 @@ class Snapshot:
             is_claimed=lambda key: key in verdicts or bool(elsewhere(key)),
             claimed_on=lambda other: [each.claim.item for each in of_other(other) if each.grade != "shadow"],
             tags_on=lambda cloud_id: self.entry(cloud_id).agreed_tags,
+            unlisted={each.item: each.source for each in self.entry(target.id).unlisted},
         )
 
-    def sources_behind(self, target: Target, item_ids: Iterable[str]) -> Mapping[str, str]:
-        """The ETag of every source that has a say in the target or in these items of it."""
-        claims = self.entry(target.id).claims
-        ids = {target.id, *item_ids, *(claim.cloud_id for claim in claims)}
-        ids.update(
-            each for claim in claims if claim.item.is_shared for each in self.holders_of(claim.item.key)
-        )
-        ids.update(parent.target for parent in self.selectors(target.kind, target.place))
-        urls = {
-            each.source
-            for entry_id in ids & self.digest.entries.keys()
-            for each in self.entry(entry_id).statements
-        }
-        return {url: self.digest.sources[url].etag for url in urls if url in self.digest.sources}
+    def sources_behind(self, target: Target, item_ids: Collection[str]) -> dict[str, int]:
+        """Every source that has a say in the target or in these items of it, with its pack's serial."""
+        cloud_ids = (each.cloud_id for each in self.entry(target.id).claims)
+        selecting = (each.target for each in self.selectors(target.kind, target.place))
+        tagged = {*item_ids, *cloud_ids} & self.shelf.digest.entries.keys()
+        serials: dict[str, int] = {}
+        for entry_id in {*self._claiming(target), *selecting, *tagged, *filter(kind_name_of, item_ids)}:
+            for url, serial in self.shelf.serials(entry_id).items():
+                serials[url] = max(serial, serials.get(url, 0))
+        return serials
+
+    def unreadable_for(self, target: Target, labels: Labels | None) -> set[str]:
+        """The sources that claim the target, or ever did, and that cannot be read where they do."""
+        selecting = (each.target for each in self._selecting(target, labels))
+        entries = [self.entry(each) for each in (*self._claiming(target), *selecting)]
+        flawed = {each.source for entry in entries for each in entry.flaws}
+        sources = (each.source for entry in entries if self.unreadable for each in entry.statements)
+        return flawed | self.unreadable.intersection(sources)
 
     def locks_on(self, urls: Collection[str]) -> list[Lock]:
         return [
             lock
             for lock in self.locks
-            if lock.source == EVERY_SOURCE or any(covers(lock.source, url) for url in urls)
+            if lock.source in (EVERY_SOURCE, *urls)
+            or (lock.source in self.checked.unlisted and any(reaches(lock.source, url) for url in urls))
         ]
+
+    @cached_property
+    def _selectors(self) -> list[Parent]:
+        return [parent for each in self.shelf.digest.selectors for parent in self.entry(each).parents]
+
+    def _selecting(self, target: Target, labels: Labels | None) -> list[Parent]:
+        possible = self.selectors(target.kind, target.place)
+        return [each for each in possible if labels and selectors.selects(each.selector, labels)]
+
+    def _claiming(self, target: Target) -> set[str]:
+        """The target, and the others that claim an item which it does."""
+        shared = {each.item.key for each in self.entry(target.id).claims if each.item.is_shared}
+        return {target.id, *(holder for key in shared for holder in self.holders_of(key))}
 
     def _statements(self, target: Target, labels: Labels | None) -> tuple[list[Parent], list[Claim]]:
         entry, bind = self.entry(target.id), KINDS[target.kind].bind
         parents, claims = list(entry.parents), list(entry.claims)
-        for parent in self.selectors(target.kind, target.place):
-            if labels and selectors.selects(parent.selector, labels):
-                parents.append(parent)
-                claims += (
-                    replace(claim, target=target.id, item=bind(claim.item, target.id))
-                    for claim in self.entry(parent.target).claims
-                    if claim.source == parent.source
-                )
+        for parent in self._selecting(target, labels):
+            parents.append(parent)
+            claims += (
+                replace(claim, target=target.id, item=bind(claim.item, target.id))
+                for claim in self.entry(parent.target).claims
+                if claim.source == parent.source
+            )
         return parents, claims
-
-
-def _kind_name(entry_id: str) -> str:
-    found = yaml_key_of(entry_id)
-    return found[0].name if found else ""

@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -38,6 +38,8 @@ _NOT_A_STATE = "not a Terraform state; name the file that `terraform state pull`
 class Reading(NamedTuple):
     statements: list[Statement]
     skipped: Mapping[str, int] = {}  # network resources that claim nothing, by type
+    flaws: Sequence[str] = ()  # errors that concern one entry each
+    is_partial: bool = False  # some of it could not be tied to a target, so what it lacks may still be meant
 
 
 class _Instance(Struct):
@@ -102,6 +104,15 @@ def read_state(body: bytes, source: str) -> Reading:
         elif block.type in _WORTH_NAMING:
             skipped[block.type] += _count(block)
     return Reading(statements, +skipped)  # `count = 0` leaves a block with no instances
+
+
+def looks_like_state(start: bytes) -> bool:
+    """By the keys that Terraform and OpenTofu write first."""
+    is_object = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    is_a_plan = b'"format_version"' in start
+    return (
+        is_object and not is_a_plan and any(each in start for each in (b'"terraform_version"', b'"lineage"'))
+    )
 
 
 def _decode(body: bytes) -> _State:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from netmend.clouds.store import Saving
 from netmend.config import Config, Mode
+from netmend.declared.refresh import Upkeep
 from netmend.model.changes import Signature
 from netmend.model.targets import Cloud
 
@@ -16,11 +17,10 @@ class Mandate(Struct, frozen=True, kw_only=True):
     is_report_mode: bool = False  # a change that is not written is `reported`, not `planned`
     passes_limits: bool = False
     approved: Collection[Signature] | None = None  # if a person confirmed a plan, its changes
-    saves_digest: Saving = "never"
+    upkeep: Upkeep = Upkeep()  # of the stored claims
     saves_ledgers: Saving = "never"
     saves_pauses: bool = False  # those that break glass causes
     forgets: bool = False  # history that is spent. A plan does not, so it can cost nothing its protection.
-    migrates: bool = False  # an earlier release's store
     notifies: bool = False
     has_queue: bool = False
     reaches: Collection[Cloud] = ("aws", "gcp")
@@ -33,11 +33,15 @@ class Mandate(Struct, frozen=True, kw_only=True):
         return cls(
             writes=mode == "enforce" and not dry_run,
             is_report_mode=mode == "report" and not dry_run,
-            saves_digest="always",
+            upkeep=Upkeep(
+                saving="always",
+                migrates=True,
+                has_queue=has_queue and not dry_run,
+                expects_denial=cloud == "gcp",
+            ),
             saves_ledgers="always",
             saves_pauses=not dry_run,
             forgets=not dry_run,
-            migrates=True,
             notifies=not dry_run,
             has_queue=has_queue and not dry_run,
             reaches=[cloud],
@@ -53,15 +57,14 @@ class Mandate(Struct, frozen=True, kw_only=True):
         has_own_sources: bool = False,
         whole: Config | None = None,
     ) -> Self:
-        """A command with sources of its own leaves the digest alone, because that is the functions' too."""
+        """A command with sources of its own leaves the claims alone, because those are the functions' too."""
         return cls(
             writes=writes,
             passes_limits=is_confirmed,
             approved=approved,
-            saves_digest="never" if has_own_sources else "if_allowed",
+            upkeep=Upkeep(saving="never" if has_own_sources else "if_allowed", migrates=writes),
             saves_ledgers="never" if whole else "always" if writes else "if_allowed",
             saves_pauses=writes,
             forgets=writes,
-            migrates=writes,
             whole=whole,
         )

@@ -1,6 +1,7 @@
 """Stage 2: what is live on a target, and what the sources declared while it was read."""
 
 from collections.abc import Iterable, Sequence
+from math import inf
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,6 +26,8 @@ class Observation(Struct, frozen=True):
     live: Live | None  # None: the target does not exist
     locks: Sequence[Lock] = ()  # on the sources that have a say in it
     whole: Snapshot | None = None  # all the config's sources, if the run leaves some out
+    read_at: float = inf  # when the read began
+    live_since: float = inf  # when the first of this run's reads began that showed the same
 
     @property
     def target(self) -> Target:
@@ -45,9 +48,9 @@ class Observation(Struct, frozen=True):
         return {each for key in shared for each in self.snapshot.holders_of(key)} - {self.target.id}
 
     @property
-    def sources(self) -> set[str]:
-        """Those that have a say in the target."""
-        return set(_sources(self.snapshot, self))
+    def unreadable(self) -> set[str]:
+        """The sources that claim the target, and cannot be read."""
+        return self.snapshot.unreadable_for(self.target, self.visit.labels)
 
     def declared(self, regrade: Regrade = as_graded) -> Declared:
         return self.snapshot.declared(self.target, self.visit.labels, regrade)
@@ -57,6 +60,7 @@ def read(clouds: Clouds, snapshot: Snapshot, visits: Sequence[Visit]) -> list[Ob
     """The visits share a kind and a read scope."""
     kind = KINDS[visits[0].target.kind]
     place = kind.read_scope(visits[0].target.place)
+    began = clouds.now()
     unlabelled = [each.target.id for each in visits if not each.labels]
     if unlabelled and snapshot.selectors(kind.name, place):
         labels = dict(kind.survey(clouds, place, unlabelled))
@@ -68,18 +72,33 @@ def read(clouds: Clouds, snapshot: Snapshot, visits: Sequence[Visit]) -> list[Ob
     lives = dict(kind.read(clouds, place, wanted))
     for left_out in sorted(wanted.keys() - lives.keys()):
         lives |= kind.read(clouds, place, {left_out: wanted[left_out]})
-    return [Observation(each, snapshot, lives[each.target.id]) for each in visits]
+    return [
+        Observation(each, snapshot, lives[each.target.id], read_at=began, live_since=began) for each in visits
+    ]
 
 
-def confirm(clouds: Clouds, catalog: Catalog, observations: Sequence[Observation]) -> list[Observation]:
-    """List the locks and check the sources. If one was written since a target was read, read that again."""
+def read_again(clouds: Clouds, snapshot: Snapshot, earlier: Observation) -> Observation:
+    [fresh] = read(clouds, snapshot, [earlier.visit])
+    return replace(fresh, live_since=earlier.live_since) if fresh.live == earlier.live else fresh
+
+
+def confirm(
+    clouds: Clouds, catalog: Catalog, observations: Sequence[Observation], needs_all: bool = False
+) -> list[Observation]:
+    """Check the locks and ETags of the sources that have a say, or of all.
+
+    If one of them was written since a target was read, read that again.
+    """
     confirmed = []
     for remaining in reversed(range(ROUNDS)):
-        snapshot = catalog.check()
+        says = [_sources(each.snapshot, each) for each in observations]
+        serials = dict(sorted(pair for say in says for pair in say.items()))  # of each, the highest
+        since = max(each.live_since for each in observations)
+        snapshot = catalog.check_some(serials, since, needs_all=needs_all)
         stale = []
-        for each in observations:
-            before, after = (_sources(view, each) for view in (each.snapshot, snapshot))
-            if before == after:
+        for each, before in zip(observations, says, strict=True):
+            after = _sources(snapshot, each)
+            if before == after and all(_predates(url, each, snapshot) for url in after):
                 confirmed.append(replace(each, snapshot=snapshot, locks=snapshot.locks_on(after)))
             elif remaining:
                 stale.append(each.visit)
@@ -91,6 +110,12 @@ def confirm(clouds: Clouds, catalog: Catalog, observations: Sequence[Observation
     return confirmed
 
 
+def _predates(url: str, observation: Observation, checked: Snapshot) -> bool:
+    """Whether the source was already as it is now when the target was read."""
+    row, earlier = checked.source(url), observation.snapshot.checked.sources.get(url)
+    return row.etag == earlier.etag if earlier else row.noticed < observation.read_at
+
+
 def beside(whole: Snapshot, observations: Iterable[Observation]) -> list[Observation]:
     """For a run that leaves sources out: add what all of them say, and their locks."""
     return [
@@ -99,6 +124,6 @@ def beside(whole: Snapshot, observations: Iterable[Observation]) -> list[Observa
     ]
 
 
-def _sources(snapshot: Snapshot, observation: Observation) -> dict[str, str]:
+def _sources(snapshot: Snapshot, observation: Observation) -> dict[str, int]:
     ids = [name for each in observation.described for name in (each.id, each.item.home or "")]
-    return dict(snapshot.sources_behind(observation.target, ids))
+    return snapshot.sources_behind(observation.target, ids)

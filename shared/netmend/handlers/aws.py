@@ -4,9 +4,14 @@ import os
 import traceback
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
+
 from netmend.clouds import queue
+from netmend.declared.refresh import Unready
+from netmend.engine.locate.scope import unexpanded
 from netmend.engine.reconcile import Engine
 from netmend.engine.report.result import Result
 from netmend.errors import InvalidInput, NetmendError, TryAgain
@@ -14,8 +19,10 @@ from netmend.events import messages
 from netmend.events.envelopes import parse, requests_in
 from netmend.handlers import backfill as backfill_input
 from netmend.handlers import runtime, telemetry
+from netmend.handlers.backfill import Backfill
 from netmend.model.batches import batched
 from netmend.model.targets import POINTERS_PER_MESSAGE, Cause, Place, Pointer, Request
+from netmend.operations.tidy import tidy
 
 SPARE_MILLISECONDS = 20_000  # to finish the step in hand, notify, and queue the rest
 
@@ -35,16 +42,36 @@ def backfill(event: Any, context: Any) -> dict[str, Any]:
     """A dry run works inline, because its findings are its answer."""
     asked = backfill_input.for_aws(event, runtime.current().clouds.aws.regions)
     engine = _start(context, dry_run=asked.dry_run)
-    if not engine.mandate.has_queue:
-        return {
-            **runtime.answer(runtime.announced(engine, engine.sweep(asked.scope, asked.cause))),
-            "queued": 0,
-        }
+    try:
+        result, queued = (_queue_sweep if engine.mandate.has_queue else _sweep)(engine, asked)
+    except Unready as error:
+        result, queued = _await_refresh(engine, asked, error)
+    else:
+        result = replace(
+            result, errors=[*result.errors, *(tidy(engine) if asked.scope.is_everything else ())]
+        )
+    return {**runtime.answer(runtime.announced(engine, result)), "queued": queued}
+
+
+def _sweep(engine: Engine, asked: Backfill) -> tuple[Result, int]:
+    return engine.sweep(asked.scope, asked.cause), 0
+
+
+def _queue_sweep(engine: Engine, asked: Backfill) -> tuple[Result, int]:
     scoped = engine.expand(asked.scope)
-    requests = _shares(asked.cause, scoped.pointers)
-    _send(engine, [(each, 0) for each in requests])
-    problems = runtime.announced(engine, engine.reconcile([], scoped.errors))
-    return {**runtime.answer(problems), "queued": len(requests)}
+    result = engine.reconcile([], scoped.errors)
+    queued = [*result.follow_ups, *((each, 0.0) for each in _shares(asked.cause, scoped.pointers))]
+    _send(engine, queued)
+    return result, len(queued)
+
+
+def _await_refresh(engine: Engine, asked: Backfill, error: Unready) -> tuple[Result, int]:
+    """Queue the unread sources, and the sweep to follow them."""
+    if not engine.mandate.has_queue:
+        return Result(errors=[str(error)]), 0
+    result = engine.reconcile([Request(asked.cause, unexpanded(engine.mandate.reaches, asked.scope))])
+    _send(engine, result.follow_ups)
+    return result, len(result.follow_ups)
 
 
 def _failures_in(records: Sequence[Mapping[str, Any]], context: Any) -> list[str]:
@@ -57,8 +84,22 @@ def _failures_in(records: Sequence[Mapping[str, Any]], context: Any) -> list[str
             malformed.append(f"Message {record['messageId']}: {error}")
     telemetry.report(Result(errors=malformed), has_metrics=True)
     failed = _failed([each for some in requests.values() for each in some], context)
+    retried = {name for name, some in requests.items() if not failed.isdisjoint(some)}
+    _retry_soon([each for each in records if each["messageId"] in retried])
     ids = (record["messageId"] for record in records)
-    return [each for each in ids if each not in requests or not failed.isdisjoint(requests[each])]
+    return [each for each in ids if each not in requests or each in retried]
+
+
+def _retry_soon(records: Sequence[Mapping[str, Any]]) -> None:
+    """SQS would hide a failed message for twelve minutes, which is longer than `settle`."""
+    handles = [
+        (each["receiptHandle"], int(each.get("attributes", {}).get("ApproximateReceiveCount", 1)))
+        for each in records
+        if "receiptHandle" in each
+    ]
+    with suppress(NetmendError):  # then they come back later
+        if handles and _queue_url():
+            queue.show_again(runtime.current().clouds.aws, _queue_url(), handles)
 
 
 def _failed(requests: Sequence[Request], context: Any) -> frozenset[Request]:
@@ -96,10 +137,10 @@ def _start(context: Any, *, dry_run: bool = False) -> Engine:
 
 
 def _shares(cause: Cause, pointers: Sequence[Pointer]) -> list[Request]:
-    """No message spans two places, so an unreachable account fails alone."""
-    by_place: dict[Place, list[Pointer]] = defaultdict(list)
+    """A message has the targets of one place, so that an unreachable account fails alone, or some packs."""
+    by_place: dict[Place | tuple[str, ...], list[Pointer]] = defaultdict(list)
     for pointer in pointers:
-        by_place[pointer.place].append(pointer)
+        by_place[pointer.packs or pointer.place].append(pointer)
     return [
         Request(cause, share, hops=1)
         for some in by_place.values()

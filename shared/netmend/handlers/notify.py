@@ -85,7 +85,7 @@ class Notifier:
             self._channels.append(_Channel(partial(_post, cache(partial(_secret, aws, secret)))))
 
     def tell(self, news: Sequence[Finding]) -> bool:
-        """Whether every message reached a channel, or there is no channel. None is sent again."""
+        """Whether every message reached a channel, or there is no channel."""
         if not self._channels:
             return True
         messages = list(_messages(news))

@@ -41,8 +41,9 @@ class Runtime:
     ) -> Engine:
         config = self._current_config()
         mandate = Mandate.for_function(config.mode, cloud, dry_run=dry_run, has_queue=has_queue)
+        teller = notify.Notifier(self.clouds.aws, config.notify) if mandate.notifies else None
         store = self._stores.setdefault(config.store, Store(self.clouds.storage(config.store), config.store))
-        return Engine(self.clouds, store, config, mandate, is_out_of_time)
+        return Engine(self.clouds, store, config, mandate, is_out_of_time, teller=teller)
 
     def _current_config(self) -> Config:
         now = self.clouds.now()
@@ -84,10 +85,10 @@ def _google_token() -> str:
 
 def announced(engine: Engine, result: Result) -> Result:
     """Notify and log."""
-    news = result.news if engine.mandate.notifies else ()
-    notifier = notify.Notifier(engine.clouds.aws, engine.config.notify)
-    notifier.tell(news)
-    telemetry.report(result, notifier.undelivered, has_metrics="aws" in engine.mandate.reaches)
+    if engine.teller:
+        engine.teller.tell(result.news)
+    undelivered = engine.teller.undelivered if engine.teller else 0
+    telemetry.report(result, undelivered, has_metrics="aws" in engine.mandate.reaches)
     return result
 
 

@@ -8,6 +8,7 @@ from netmend.kinds.doubts import hold_for
 from netmend.model.changes import Change, Hold
 from netmend.model.claims import Declared, Graded
 from netmend.model.items import Described, ItemT
+from netmend.model.text import printable
 
 NOT_OWNED = Hold(
     "reported",
@@ -94,4 +95,7 @@ def _undeclared(declared: Declared[ItemT], found: Described[ItemT]) -> Change[It
         }.get(shadow.doubt or "", "state mirrors it, and no event says that a person made it")
         hold = Hold("reported", "shadow_claim", f"Not removed: {why}. Declare it, or remove it by hand.")
         return replace(change, claim=shadow.claim, kept=hold)
+    if source := declared.unlisted.get(found.item):
+        why = f"{printable(source)} has it, but is no source. Add that to `sources`, or `exclude` it."
+        return replace(change, kept=Hold("reported", "shadow_claim", f"Not removed: {why}"))
     return change if declared.owns(found.item.section) else replace(change, kept=NOT_OWNED)

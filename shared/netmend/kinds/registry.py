@@ -32,3 +32,9 @@ def yaml_key_of(target: str) -> tuple[AnyKind, str] | None:
     """The kind that an id belongs to, and the YAML key that it is declared under."""
     keys = ((kind, name) for kind in _ALL for name, key in kind.yaml.items() if matches(key.ids, target))
     return next(keys, None)
+
+
+def kind_name_of(name: str) -> str:
+    """Empty for an id that is no target's."""
+    found = yaml_key_of(name)
+    return found[0].name if found else ""

@@ -115,7 +115,30 @@ class Tag(Struct, frozen=True):
     value: str
 
 
-Statement: TypeAlias = Claim | Parent | Tag
+class Holding(Struct, frozen=True):
+    """That a source claims a shared item, such as a subnet, on some target. It is filed under the item."""
+
+    target: str
+    source: str
+    holder: str
+
+
+class Unlisted(Struct, Generic[ItemT], frozen=True):
+    """An item of a state that lies beside the sources. It is neither restored nor removed."""
+
+    target: str
+    source: str
+    item: ItemT
+
+
+class Flaw(Struct, frozen=True):
+    """That a YAML file's entry for a target cannot be read. What it said before is kept, but not acted on."""
+
+    target: str
+    source: str
+
+
+Statement: TypeAlias = Claim | Parent | Tag | Holding | Unlisted | Flaw
 
 
 class Graded(Struct, Generic[ItemT], frozen=True, gc=False):
@@ -146,6 +169,7 @@ class Declared(Struct, Generic[ItemT], frozen=True, dict=True):
     is_claimed: Callable[[str], bool]  # whether any target has a claim that counts on a shared key
     claimed_on: Callable[[str], Sequence[Item]]  # another target's claims that count
     tags_on: Callable[[str], Mapping[str, str]]  # the `Tag` statements on a cloud id
+    unlisted: Mapping[Item, str] = {}  # with the state that has each
 
     @cached_property
     def by_item(self) -> Mapping[Item, Sequence[Graded[ItemT]]]:

@@ -16,6 +16,7 @@ Cause: TypeAlias = Literal[
     "event",  # a CloudTrail record or an audit log entry
     "again",  # the same event, read a second time
     "state",  # a source was written or deleted
+    "refresh",  # many sources are unread, and these are one worker's share
     "sweep",  # the schedule
     "manual",  # a person asked
     "follow_up",  # something had to wait
@@ -92,6 +93,8 @@ class Pointer(Struct, Generic[ItemT], frozen=True, omit_defaults=True):
     touched: Touched[ItemT] = NO_ITEM
     name: str = ""  # the target's, from a call that gives no id
     is_destination: bool = False  # an item was moved to `id`, and the target that it left has drifted too
+    packs: tuple[str, ...] = ()  # with no id: only the targets whose claims lie in these
+    only_selected: bool = False  # with no id: only the targets that a selector picks and no source names
 
 
 class Actor(Struct, frozen=True, omit_defaults=True):
@@ -132,4 +135,5 @@ class Request(
     actor: Actor | None = None
     time: float = 0  # when the change was made
     source: str = ""  # the source that was written
+    unread: tuple[str, ...] = ()  # the sources to refresh
     hops: int = 0  # how often this chain has been through the queue

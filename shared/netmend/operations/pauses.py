@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from netmend.clouds.store import Store, passing_over_damage
+from netmend.declared.shelf import Shelf
 from netmend.engine.reconcile import Engine
 from netmend.errors import InvalidInput, NetmendError
 from netmend.model.changes import Hold
@@ -15,7 +16,7 @@ from netmend.model.claims import Doubt
 from netmend.model.text import DAY
 from netmend.operations import accept
 from netmend.operations.accept import Doubted
-from netmend.records import controls, digest, ledger
+from netmend.records import controls, ledger
 from netmend.records.controls import EVERY_TARGET, Controls, Pause
 from netmend.records.ledger import Ledger
 
@@ -106,10 +107,10 @@ def _accept_live(engine: Engine, targets: Sequence[str], hurried: Collection[str
 
 
 def is_known(store: Store, target: str) -> bool:
-    """For a warning only: a pause must work whatever state the digest is in."""
+    """For a warning only: a pause must work whatever state the stored claims are in."""
     with suppress(NetmendError):
-        stored = digest.read(store)
-        return not stored.sources or bool(stored.selectors) or stored.entry(target).is_named
+        shelf = Shelf.as_stored(store)
+        return not shelf.digest.matched or bool(shelf.digest.selectors) or shelf.entry(target).is_named
     return True
 
 

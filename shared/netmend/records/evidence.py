@@ -7,6 +7,8 @@ from netmend.kinds.registry import AnyItem
 from netmend.model.claims import Claim
 from netmend.model.targets import Actor
 
+READ_LAG = 30  # seconds for which a read may miss what a call has done
+
 
 class Act(Struct, frozen=True, omit_defaults=True):
     """A call that made a value live."""
@@ -51,6 +53,11 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     def was_ended_by_terraform(self) -> bool:
         """An apply that deletes what a person put in the value's place may only mean to bring it back."""
         return bool(self.removed_by_terraform) and not (self.missed or self.removed_by_person)
+
+    @property
+    def surely_gone(self) -> float:
+        """From when no read shows what Terraform took away, unless it is back."""
+        return self.removed_by_terraform + READ_LAG if self.removed_by_terraform else 0
 
     @property
     def doubted(self) -> float:

@@ -2,8 +2,9 @@
 
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from urllib.parse import quote, unquote
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -50,13 +51,28 @@ def new_id(now: float) -> str:
     return f"{_moment(now)}-{int(now % 1 * 1000):03}{secrets.token_hex(3)}"
 
 
-def key_of(entry_id: str) -> str:
-    return f"{FOLDER}{entry_id}.json"
+def entry_id_in(journal_id: str) -> str:
+    return journal_id.partition(".")[0]
 
 
-def read(store: Store, entry_id: str) -> Revision[JournalEntry]:
-    stored = store.read(key_of(entry_id), JournalEntry)
-    store.forget(key_of(entry_id))
+def key_of(entry_id: str, target: str = "") -> str:
+    """The key has the target, so that a listing finds one target's entries. The first release's lack it."""
+    return f"{FOLDER}{entry_id}.{quote(target, safe='')}.json" if target else f"{FOLDER}{entry_id}.json"
+
+
+def target_in(key: str) -> str:
+    return unquote(key.removesuffix(".json").partition(".")[2])
+
+
+def of_target(store: Store, target: str, entry_id: str) -> tuple[str, Revision[JournalEntry]]:
+    """With its key."""
+    stored = read(store, key := key_of(entry_id, target))
+    return (key, stored) if stored.record else (key_of(entry_id), read(store, key_of(entry_id)))
+
+
+def read(store: Store, key: str) -> Revision[JournalEntry]:
+    stored = store.read(key, JournalEntry)
+    store.forget(key)
     if not (entry := stored.record):
         return stored
     # An earlier release's findings have no id.
@@ -67,17 +83,19 @@ def read(store: Store, entry_id: str) -> Revision[JournalEntry]:
     return replace(stored, record=replace(entry, lines=lines))
 
 
-def write(store: Store, entry: JournalEntry, *, expected: str) -> str:
+def write(store: Store, entry: JournalEntry, *, expected: str, key: str = "") -> str:
     """Gives the ETag."""
-    etag = store.write(key_of(entry.id), entry, expected=expected).etag
-    store.forget(key_of(entry.id))
+    key = key or key_of(entry.id, entry.target.id)
+    etag = store.write(key, entry, expected=expected).etag
+    store.forget(key)
     return etag
 
 
 def find(store: Store, journal_id: str) -> tuple[JournalEntry, list[Line]]:
     """An entry, and the lines that the id stands for: one repair's, or without `.N` all of them."""
     found = _ID.fullmatch(journal_id := journal_id.strip().lower())
-    entry = read(store, found[1]).record if found else None
+    keys = store.keys(f"{FOLDER}{found[1]}.") if found else []
+    entry = read(store, keys[0]).record if keys else None
     if entry and (
         lines := [each for each in entry.lines if journal_id in (entry.id, each.finding.journal_id)]
     ):
@@ -85,14 +103,16 @@ def find(store: Store, journal_id: str) -> tuple[JournalEntry, list[Line]]:
     raise InvalidInput(f"The journal in {store.root} has no repair `{journal_id}`. `netmend log` lists them.")
 
 
-def newest_first(store: Store, since: float, until: float, errors: list[str]) -> Iterator[JournalEntry]:
-    """Adds to `errors` each entry that cannot be read."""
-    for key in sorted(store.keys(FOLDER), reverse=True):
+def newest_first(
+    store: Store, since: float, until: float, may_match: Callable[[str], bool], errors: list[str]
+) -> Iterator[JournalEntry]:
+    """`may_match` is asked of each key. Adds to `errors` each entry that cannot be read."""
+    for key in filter(may_match, sorted(store.keys(FOLDER), reverse=True)):
         # An id has the time of its lease, which is a little before its entry's.
         if _moment(max(0, since - LEASE_SECONDS)) <= key.removeprefix(FOLDER)[:15] <= _moment(until):
             entry = None
             with passing_over_damage(errors):
-                entry = read(store, key.removeprefix(FOLDER).removesuffix(".json")).record
+                entry = read(store, key).record
             if entry and since <= entry.time <= until:
                 yield entry
 

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from netmend.clouds.storage import Listed
 from netmend.clouds.store import Record, Saving, Store
 from netmend.kinds.registry import AnyItem
 from netmend.model.changes import Hold, Identity
@@ -80,6 +81,7 @@ class Ledger(Record, frozen=True, kw_only=True):
 
     lease: Lease | None = None
     pending: Sequence[str] = ()  # journal entries whose outcome no read has confirmed
+    untold: Sequence[str] = ()  # those of them whose repairs no channel took the news of
     sightings: Sequence[Sighting] = ()
     repairs: Mapping[str, Repair] = {}  # the last hour's, by journal entry
     evidence: Sequence[Evidence] = ()
@@ -135,8 +137,14 @@ def decide(store: Store, target: str, saving: Saving, choose: Callable[[Ledger],
     return store.decide(_key(target), _EMPTY, saving, choose)
 
 
+def listing(store: Store) -> dict[str, Listed]:
+    """By target."""
+    found = store.listing(FOLDER).items()
+    return {unquote(key.removeprefix(FOLDER).removesuffix(".json")): each for key, each in found}
+
+
 def targets_with_one(store: Store) -> set[str]:
-    return {unquote(key.removeprefix(FOLDER).removesuffix(".json")) for key in store.keys(FOLDER)}
+    return set(listing(store))
 
 
 def _key(target: str) -> str:

@@ -1,9 +1,6 @@
 """Values for the tables of the pure stages."""
 
 from netmend.config import Config
-from netmend.declared import revision
-from netmend.declared.snapshot import Snapshot
-from netmend.declared.sources import Listing
 from netmend.declared.state import read_state
 from netmend.engine.decide.decision import decide
 from netmend.engine.locate.visits import Trigger, Visit
@@ -11,9 +8,9 @@ from netmend.engine.observe import Observation
 from netmend.kinds.security_group.model import Rule
 from netmend.model.items import Described, Live
 from netmend.model.targets import NO_ITEM, Actor, Place, Request, Target, Touched
-from netmend.records.digest import Digest, Source
 from netmend.records.ledger import Ledger
 from netmend.sandbox.states import state
+from tests.declared.in_memory import snapshot_after
 from tests.world import DEPLOYER, DEVELOPER, group_resource, rule_resource
 
 NOW, SOURCE = 1_800_000_000, "s3://acme/network.tfstate"
@@ -41,9 +38,7 @@ def asked(cause):
 
 
 def snapshot_of(*resources, config=CONFIG, locks=()):
-    statements = read_state(state(*resources), SOURCE).statements
-    digest, _ = revision.revise(Digest(), {SOURCE: Source("etag", "")}, {SOURCE: statements}, NOW - 9000)
-    return Snapshot(digest, config, Listing(locks=list(locks)))
+    return snapshot_after([{SOURCE: read_state(state(*resources), SOURCE)}], config, NOW - 9000, locks)
 
 
 def observed(declared, live, *triggers, config=CONFIG, locks=(), busy=False):

@@ -62,6 +62,12 @@ def test_the_member_role_has_nothing_outside_ec2():
         ("bucket/netmend.yaml", "read", "read"),
         ("bucket/declared/web.yaml", "read", "none"),
         ("bucket/store/digest.json", "write", "read"),
+        *(
+            (f"bucket/store/claims/{each}/a.json", "write", "read")
+            for each in ("index", "packs/ssl_policy", "roster", "sources")
+        ),
+        ("bucket/store/summary.json", "write", "read"),
+        ("bucket/store/sweeps/gcp.json", "write", "write"),
         ("bucket/store/controls.json", "write", "write"),
         ("bucket/store/targets/one.json", "write", "write"),
         ("bucket/store/journal/one.json", "write", "write"),

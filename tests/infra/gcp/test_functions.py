@@ -164,11 +164,11 @@ def test_a_change_that_has_to_settle_is_left_for_pubsub_to_retry(estate):
     assert estate.compute.get(POLICIES[0])["minTlsVersion"] == "TLS_1_0"
 
 
-def test_a_function_that_may_not_read_sources_works_from_the_digest_unless_it_is_stale(estate):
+def test_a_function_that_may_not_read_sources_works_from_the_stored_claims_unless_they_are_stale(estate):
     with estate.function("backfill") as post:
-        estate.sweep(post)  # makes the digest, as the AWS functions would
+        estate.sweep(post)  # stores the claims, as the AWS functions would
     estate.aws.fail("GetObject", "AccessDenied", status=403, times=None, resource="*declared.yaml")
-    estate.aws.fail("PutObject", "AccessDenied", status=403, times=None, resource="*digest.json")
+    estate.aws.fail("PutObject", "AccessDenied", status=403, times=None, resource="*/claims/*")
 
     with estate.function("remediate") as post:
         estate.compute.change(POLICIES[0], minTlsVersion="TLS_1_0")

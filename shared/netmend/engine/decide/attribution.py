@@ -75,7 +75,8 @@ def attributed(
         if is_named or author == "deployer":
             sighting = _made_by(sighting, actor, author, trigger.request.time, now)
         elif author == "terraform":
-            sighting = replace(sighting, by_terraform_since=sighting.by_terraform_since or now)
+            if not (sighting.is_by_person and trigger.request.time < sighting.event_time):
+                sighting = replace(sighting, by_terraform_since=sighting.by_terraform_since or now)
         else:
             known = sighting.actor if change.items else actor.without_agent()
             sighting = replace(sighting, is_explained=True, actor=known)

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from netmend.config import Config
-from netmend.engine.decide import attribution, guards, quota
+from netmend.engine.decide import attribution, guards, quota, reach
 from netmend.engine.decide.closing import with_closing_command
 from netmend.engine.decide.drift import drift_of
 from netmend.engine.decide.evidence.from_events import heard
@@ -34,6 +34,7 @@ class Decision(Struct, frozen=True):
     sightings: Mapping[Identity, Sighting]
     evidence: Sequence[Evidence]  # the ledger's, with what this visit's events and read have added
     now: float
+    needs_every_source: bool = False  # only some were checked, and any other could overturn it
 
     @property
     def calls_for_writing(self) -> bool:
@@ -63,8 +64,7 @@ def decide(
     is_asked = "manual" in visit.causes
     if is_asked and writes:  # so that the steps which it leaves to the queue need not settle either
         sightings = {name: replace(each, is_explained=True) for name, each in sightings.items()}
-    unreadable = observation.snapshot.unreadable
-    with_a_say = unreadable & observation.sources if unreadable else set()
+    unreadable, with_a_say = observation.snapshot.unreadable, observation.unreadable
 
     def judged(change: Change) -> Change:
         sighting = sightings[change.identity]
@@ -76,12 +76,19 @@ def decide(
             or (_BUSY if observation.live and observation.live.busy else None)
         )
         change = with_undeclared_policy(_timed(change, declared, now), declared, sighting, config.undeclared)
-        doubt = guards.guard_sources(change, sighting, observation.snapshot, with_a_say)
+        doubt = guards.guard_sources(change, sighting, unreadable, with_a_say)
         change = change.held(wait or change.hold or doubt or guards.guard_left_out(change, whole))
         return change if change.hold else with_closing_command(change, observation)
 
     changes, merged = quota.within_quota(observation, list(map(judged, drift)), sightings)
-    return Decision(observation, declared, changes, ignored, sightings | merged, evidence, now)
+    sightings |= merged
+    needs_every_source = not observation.snapshot.checked.has_every_source and (
+        reach.lets_go(own.evidence, evidence)
+        or any(
+            reach.is_open_to_all(each, sightings[each.identity], weighing, config, now) for each in changes
+        )
+    )
+    return Decision(observation, declared, changes, ignored, sightings, evidence, now, needs_every_source)
 
 
 def _as_all_sources_say(

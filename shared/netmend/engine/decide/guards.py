@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from netmend.config import Config, Limits
 from netmend.declared.locks import Lock
-from netmend.declared.snapshot import Snapshot
+from netmend.declared.sources import is_yaml
 from netmend.model.changes import RETRY_SECONDS, Change, Hold
 from netmend.model.claims import Declared
 from netmend.model.targets import Place
@@ -22,6 +22,12 @@ def guard_locks(locks: Sequence[Lock]) -> Hold | None:
     """State lags the cloud during an apply, so what looks like drift may be that apply's work."""
     if not locks:
         return None
+    if locks[0].is_unread:
+        hint = (
+            f"{printable(locks[0].source)} has been written since netmend last read it. This is judged once "
+            "a function that may read it has done so."
+        )
+        return Hold("waiting", "locked", hint)
     holder = f" by {printable(locks[0].who)}" if locks[0].who else ""
     hint = (
         f"{printable(locks[0].source)} is locked{holder}, or its lock cannot be read. This is judged when "
@@ -39,22 +45,20 @@ def guard_other_locks(
     """
     if change.drift != "undeclared" and not any(item.is_shared for item in change.items):
         return None
-    is_removal = config.undeclared == "remove" and not change.kept
-    remaining = sighting.since + config.settle_seconds - now
-    # With no id, a person's event may be about an earlier item just like it, so Terraform's is waited for.
-    if (
-        is_removal
-        and change.before
-        and not change.before.id
-        and remaining > 0
-        and (hold := guard_locks(locks))
-    ):
-        return replace(hold, retry_in=min(remaining, RETRY_SECONDS))
+    if may_be_a_twin(change, sighting, config, now) and (hold := guard_locks(locks)):
+        return replace(hold, retry_in=min(sighting.since + config.settle_seconds - now, RETRY_SECONDS))
     if sighting.is_by_person:
         return None
     return guard_locks(
         [lock for lock in locks if lock.since <= max(sighting.since, sighting.by_terraform_since)]
     )
+
+
+def may_be_a_twin(change: Change, sighting: Sighting, config: Config, now: float) -> bool:
+    """With no id, a person's event may be about an earlier item just like it, so Terraform's is awaited."""
+    is_removal = change.drift == "undeclared" and config.undeclared == "remove" and not change.kept
+    has_no_id = change.before is not None and not change.before.id
+    return is_removal and has_no_id and now < sighting.since + config.settle_seconds
 
 
 def guard_settle(change: Change, sighting: Sighting, settle: int, is_asked: bool, now: float) -> Hold | None:
@@ -73,14 +77,16 @@ def guard_settle(change: Change, sighting: Sighting, settle: int, is_asked: bool
 
 
 def guard_sources(
-    change: Change, sighting: Sighting, snapshot: Snapshot, with_a_say: Collection[str]
+    change: Change, sighting: Sighting, unreadable: Collection[str], with_a_say: Collection[str]
 ) -> Hold | None:
-    """What cannot be read may declare the item, or override the claim."""
-    unreadable = with_a_say if sighting.is_by_person and not snapshot.lacks_yaml else snapshot.unreadable
-    if snapshot.lacks_yaml or (change.drift == "undeclared" and unreadable):
-        hint = f"{printable(min(unreadable))} cannot be read, and may have a say. Run: netmend check"
-        return Hold("reported", "unreadable_source", hint)
-    return None
+    """What cannot be read may declare the item or, if it is YAML, override the claim."""
+    culprits = list(filter(is_yaml, with_a_say))
+    if change.drift == "undeclared":
+        culprits += with_a_say or (() if sighting.is_by_person else unreadable)
+    if not culprits:
+        return None
+    hint = f"{printable(min(culprits))} cannot be read, and may have a say. Run: netmend check"
+    return Hold("reported", "unreadable_source", hint)
 
 
 def guard_left_out(change: Change, whole: Declared | None) -> Hold | None:

@@ -1,18 +1,25 @@
 """What a backfill or a plan covers."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from itertools import product
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from netmend.clouds.access import Clouds
 from netmend.declared.snapshot import Snapshot
+from netmend.engine.locate.visits import Choice, before_target, from_target, in_order
 from netmend.errors import CloudError, InvalidInput, located
 from netmend.kinds import spelling
 from netmend.kinds.interface import AnyKind
 from netmend.kinds.registry import KINDS, yaml_key_of
 from netmend.model.documents import Form
-from netmend.model.targets import Cloud, Place, Pointer, Target
+from netmend.model.targets import Cloud, Place, Pointer
+from netmend.records.bookmark import Bookmark
+
+SHARE_BYTES = 3 * 2**20  # of packs, for one message. A worker may get ten.
 
 
 class Scope(Form, frozen=True):
@@ -30,10 +37,36 @@ class Scope(Form, frozen=True):
         in_account = not self.accounts or place.account in self.accounts
         return in_account and (not self.regions or place.region in self.regions)
 
+    @property
+    def is_everything(self) -> bool:
+        return not (self.accounts or self.regions or self.kinds or self.targets)
+
+    @property
+    def places(self) -> list[Place]:
+        return [Place(*each) for each in product(self.accounts or [""], self.regions or [""])]
+
+    @classmethod
+    def around(cls, pointer: Pointer) -> "Scope":
+        """For a pointer at all targets in a place."""
+        account, region = pointer.place.account, pointer.place.region
+        return cls([account] if account else (), [region] if region else (), [pointer.kind])
+
 
 class Scoped(Struct, frozen=True):
     pointers: tuple[Pointer, ...]
     errors: Sequence[str] = ()
+
+    def shares(self, start: Bookmark) -> list[tuple[str, tuple[Pointer, ...], Choice]]:
+        """What fits in memory together, each with its first pack. They go round from the bookmark."""
+        by_pack: dict[str, list[Pointer]] = defaultdict(list)
+        for pointer in self.pointers:
+            by_pack[min(pointer.packs, default="")].append(pointer)
+        order = sorted(by_pack, key=lambda pack: (pack < start.pack, pack))
+        parts: list[tuple[str, Choice]] = [(pack, in_order) for pack in order]
+        if start.target and order:
+            rest, beginning = partial(from_target, start.target), partial(before_target, start.target)
+            parts = [(order[0], rest), *parts[1:], (order[0], beginning)]
+        return [(pack, tuple(by_pack[pack]), choose) for pack, choose in parts]
 
 
 def pointer_to(name: str) -> Pointer:
@@ -50,22 +83,57 @@ def pointer_to(name: str) -> Pointer:
 
 
 def expand(clouds: Clouds, snapshot: Snapshot, reaches: Collection[Cloud], scope: Scope) -> Scoped:
-    """Reads no target. A place that has selectors gets one pointer for all that is in it."""
+    """Reads no target. Where there are many, it points at their packs, and reads none of those either."""
     if scope.targets:
         return Scoped(tuple(_named(clouds, snapshot, reaches, scope)))
-    targets = snapshot.targets()
-    pointers, errors = [], []
-    for kind in (each for each in KINDS.values() if each.cloud in reaches and scope.has_kind(each)):
+    pointers: list[Pointer] = []
+    errors: list[str] = []
+    for kind in _kinds_in(scope, reaches):
+        shares = _shares(snapshot, kind)
         try:
-            selected = set(_selected_places(clouds, snapshot, scope, kind, targets))
-            pointers += [Pointer(kind.name, "", place) for place in sorted(selected)]
-            for target in (each for each in targets if each.kind == kind.name):
-                place = clouds.located(kind.cloud, target.place)
-                if scope.holds(place) and kind.read_scope(place) not in selected:
+            selected = sorted(set(_selected_places(clouds, snapshot, scope, kind)))
+            pointers += [Pointer(kind.name, place=place, only_selected=True) for place in selected]
+            if len(shares) > 1:
+                pointers += [
+                    Pointer(kind.name, place=place, packs=some) for some in shares for place in scope.places
+                ]
+                continue
+            targets, damage = snapshot.targets_in(shares[0])
+            errors += map(str, damage)
+            for target in targets:
+                if scope.holds(clouds.located(kind.cloud, target.place)):
                     pointers.append(Pointer(kind.name, target.id, target.place))
         except CloudError as error:
             errors.append(str(error))
     return Scoped(tuple(pointers), errors)
+
+
+def unexpanded(reaches: Collection[Cloud], scope: Scope) -> tuple[Pointer, ...]:
+    """The scope as a message can carry it, for when the sources have yet to be read."""
+    if scope.targets:
+        named = (each for each in map(pointer_to, scope.targets) if scope.has_kind(KINDS[each.kind]))
+        return tuple(
+            replace(each, place=each.place.filled_from(place)) for each in named for place in scope.places
+        )
+    return tuple(
+        Pointer(kind.name, place=place) for kind in _kinds_in(scope, reaches) for place in scope.places
+    )
+
+
+def _kinds_in(scope: Scope, reaches: Collection[Cloud]) -> list[AnyKind]:
+    return [each for each in KINDS.values() if each.cloud in reaches and scope.has_kind(each)]
+
+
+def _shares(snapshot: Snapshot, kind: AnyKind) -> list[tuple[str, ...]]:
+    shares: list[list[str]] = [[]]
+    size = 0
+    for name, listed in sorted(snapshot.shelf.packs().items()):
+        if name.startswith(f"{kind.name}/"):
+            if size and size + listed.size > SHARE_BYTES:
+                shares, size = [*shares, []], 0
+            shares[-1].append(name)
+            size += listed.size
+    return list(map(tuple, shares))
 
 
 def _named(clouds: Clouds, snapshot: Snapshot, reaches: Collection[Cloud], scope: Scope) -> Iterator[Pointer]:
@@ -82,15 +150,13 @@ def _named(clouds: Clouds, snapshot: Snapshot, reaches: Collection[Cloud], scope
             yield Pointer(kind.name, pointer.id, place)
 
 
-def _selected_places(
-    clouds: Clouds, snapshot: Snapshot, scope: Scope, kind: AnyKind, targets: Sequence[Target]
-) -> Iterator[Place]:
-    """A selector with no place of its own applies in each place that a target or the scope names."""
+def _selected_places(clouds: Clouds, snapshot: Snapshot, scope: Scope, kind: AnyKind) -> Iterator[Place]:
+    """A selector with no place of its own applies in each place that a source or the scope names."""
     selectors = snapshot.selectors(kind.name, Place())
     if not selectors:
         return
-    known = {kind.read_scope(each.place) for each in targets if KINDS[each.kind].cloud == kind.cloud}
-    known.update(Place(*each) for each in product(scope.accounts or [""], scope.regions or [""]))
+    known = {place for each in snapshot.checked.sources.values() for place in each.places.get(kind.cloud, ())}
+    known.update(scope.places)
     for selector, place in product({each.place for each in selectors}, known):
         if selector.agrees_with(place):
             found = clouds.located(kind.cloud, selector.filled_from(place))

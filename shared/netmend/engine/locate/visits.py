@@ -1,7 +1,8 @@
 """What locating gives: targets, each with the reasons to read it."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import dropwhile, groupby
+from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -41,10 +42,29 @@ class Visit(Struct, frozen=True):
         return Pointer(self.target.kind, self.target.id, place, touched)
 
 
+Choice: TypeAlias = Callable[[Iterable[Visit]], list[Visit]]
+
+
 def batches_of(visits: Iterable[Visit]) -> Iterator[Sequence[Visit]]:
     """Those that one call can read."""
-    together: dict[tuple[str, Place], list[Visit]] = defaultdict(list)
-    for visit in sorted(visits, key=lambda each: each.target):
-        together[visit.target.kind, KINDS[visit.target.kind].read_scope(visit.target.place)].append(visit)
-    for some in together.values():
-        yield from batched(some, BATCH_SIZE)
+    for _, some in groupby(in_order(visits), _read_together):
+        yield from batched(list(some), BATCH_SIZE)
+
+
+def in_order(visits: Iterable[Visit]) -> list[Visit]:
+    return sorted(visits, key=lambda each: (_read_together(each), each.target))
+
+
+def from_target(first: str, visits: Iterable[Visit]) -> list[Visit]:
+    """All of them, if `first` is not among them."""
+    ordered = in_order(visits)
+    return list(dropwhile(lambda each: each.target.id != first, ordered)) or ordered
+
+
+def before_target(first: str, visits: Iterable[Visit]) -> list[Visit]:
+    ordered = in_order(visits)
+    return ordered[: len(ordered) - len(from_target(first, ordered))]
+
+
+def _read_together(visit: Visit) -> tuple[str, Place]:
+    return visit.target.kind, KINDS[visit.target.kind].read_scope(visit.target.place)

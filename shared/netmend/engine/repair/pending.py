@@ -9,8 +9,9 @@ from netmend.clouds.store import Store
 from netmend.engine.decide.decision import UNCONFIRMED
 from netmend.engine.repair.verify import verified
 from netmend.model.changes import Hold
+from netmend.model.findings import Finding
 from netmend.model.items import Live
-from netmend.model.text import MINUTE
+from netmend.model.text import DAY, MINUTE, parse_time
 from netmend.records import journal
 from netmend.records.evidence import Evidence
 from netmend.records.journal import JournalEntry, Line
@@ -31,15 +32,17 @@ class Revisited(Struct, frozen=True):
 
     def untold(self, current: Ledger) -> Sequence[Line]:
         """A run that stopped before it counted its repairs did not announce them either."""
-        was_counted = self.entry.undoes or self.entry.id in current.repairs
-        return self.confirmed if was_counted else [line for line in self.entry.lines if line.is_made]
+        was_told = self.entry.undoes or (
+            self.entry.id in current.repairs and self.entry.id not in current.untold
+        )
+        return self.confirmed if was_told else [line for line in self.entry.lines if line.is_made]
 
 
 def revisit(
-    store: Store, entry_id: str, live: Live | None, now: float, annotate: Callable[[Line], Line]
+    store: Store, target: str, entry_id: str, live: Live | None, now: float, annotate: Callable[[Line], Line]
 ) -> Revisited | None:
     """None if the run stopped before it wrote the entry, and so before it wrote to the cloud."""
-    stored = journal.read(store, entry_id)
+    key, stored = journal.of_target(store, target, entry_id)
     if not (entry := stored.record):
         return None
     otherwise = UNCONFIRMED if now - entry.time < LAG_SECONDS else _NO_EFFECT
@@ -52,7 +55,7 @@ def revisit(
         lines.append(line)
     entry = replace(entry, lines=lines)
     if closed:
-        journal.write(store, entry, expected=stored.etag)
+        journal.write(store, entry, expected=stored.etag, key=key)
     return Revisited(entry, [each for each in closed if each.is_made])
 
 
@@ -78,3 +81,12 @@ def accounted(current: Ledger, entry: JournalEntry) -> Ledger:
     repair = Repair(entry.time, [each.key for each in access], labels)
     repairs = {**current.repairs, entry.id: repair}
     return replace(current, evidence=list(evidence.values()) or current.evidence, repairs=repairs)
+
+
+def with_untold(current: Ledger, news: Sequence[Finding], now: float) -> Ledger:
+    """Keep these repairs pending, so that each visit for a day tries again to tell of them."""
+    recent = (each for each in news if each.is_made and now - parse_time(each.time) < DAY)
+    untold = sorted({journal.entry_id_in(each.journal_id or "") for each in recent})
+    return replace(
+        current, pending=list(dict.fromkeys([*current.pending, *untold])) or (), untold=untold or ()
+    )

@@ -1,6 +1,7 @@
 """Putting back what one repair changed. It ignores pauses and limits, but not locks."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -74,22 +75,21 @@ def _hold(
 def _note_as_hand_made(store: Store, declared: Declared, reversal: Plan, now: float) -> None:
     """The undo's events will be netmend's own, and name nobody. Putting a claimed value back says nothing."""
     state = InState(declared)
+    is_edit: dict[str, dict[Item, bool]] = defaultdict(dict)  # by target and item
     for change in reversal.changes:
-        if change.after and change.alters_access and not state.claim_of(change.after.item):
-            item = change.after.item
-            ledger.update(
-                store, item.home or declared.id, partial(_made_by_undo, item, bool(change.before), now)
-            )
+        if change.after and change.alters_access and not state.claim_of(item := change.after.item):
+            is_edit[item.home or declared.id][item] = bool(change.before)
+    for target, some in is_edit.items():
+        ledger.update(store, target, partial(_made_by_undo, some, now))
 
 
-def _made_by_undo(item: Item, is_edit: bool, now: float, current: Ledger) -> Ledger:
-    def revise(known: Evidence) -> Evidence:
+def _made_by_undo(is_edit: Mapping[Item, bool], now: float, current: Ledger) -> Ledger:
+    evidence = {each.item: each for each in current.evidence}
+    for item in is_edit:
+        known = evidence.get(item, Evidence(item)).as_drift(now, is_edit=is_edit[item])
         vouch = known.by_terraform and replace(known.by_terraform, has_lapsed=True)
-        return replace(
-            known.as_drift(now, is_edit=is_edit), by_person=Act(UNDO, now, now), by_terraform=vouch
-        )
-
-    return current.with_evidence(item, now, revise)
+        evidence[item] = replace(known, by_person=Act(UNDO, now, now), by_terraform=vouch, changed=now)
+    return replace(current, evidence=list(evidence.values()))
 
 
 def _made(store: Store, journal_id: str) -> tuple[Target, list[Line]]:

@@ -16,7 +16,7 @@ from netmend.engine.report.outcomes import Later, Outcome
 from netmend.model.changes import RETRY_SECONDS, Change
 from netmend.model.targets import MAX_HOPS, Request
 from netmend.model.text import HOUR, MINUTE
-from netmend.records.digest import MEMORY, Entry
+from netmend.records.entry import MEMORY, Entry
 from netmend.records.journal import Line
 from netmend.records.ledger import HandBack, Ledger, Sighting
 

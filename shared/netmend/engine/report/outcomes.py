@@ -3,21 +3,26 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from netmend.declared.refresh import Unready
 from netmend.engine.locate.visits import Visit
-from netmend.errors import CloudError, Contended, NetmendError, TryAgain
+from netmend.errors import NetmendError, is_passing
+from netmend.model.batches import batched
 from netmend.model.changes import RETRY_SECONDS, Signature
 from netmend.model.findings import Finding
-from netmend.model.targets import Pointer, Request
-from netmend.records.digest import Entry
+from netmend.model.targets import MAX_HOPS, Pointer, Request
+from netmend.records.entry import Entry
 from netmend.records.ledger import HandBack
+
+SOURCES_PER_MESSAGE = 20
 
 
 class Later(Struct, frozen=True):
     """Work that is to come back through the queue."""
 
     request: Request
-    pointer: Pointer
+    pointer: Pointer | None  # None: the request as it is
     delay: float
 
 
@@ -30,10 +35,10 @@ class Outcome(Struct, frozen=True, kw_only=True):
     failed: Collection[Request] = ()  # these have to be delivered again
     answered: Collection[Request] = ()  # events that need no second read
     later: Sequence[Later] = ()
-    pruned: Mapping[str, tuple[Entry, Entry]] = {}  # entries of the digest, with and without spent history
+    pruned: Mapping[str, tuple[Entry, Entry]] = {}  # entries, with and without spent history
     is_worth_another_round: bool = False  # at once, from a fresh read
     checked: int = 0  # targets
-    unread: int = 0  # targets for which there was no time
+    unread: Sequence[str] = ()  # the targets for which there was no time
 
 
 def put_off(visits: Iterable[Visit], delay: float) -> list[Later]:
@@ -45,13 +50,49 @@ def put_off(visits: Iterable[Visit], delay: float) -> list[Later]:
 
 def out_of_time(visits: Sequence[Visit], has_queue: bool) -> Outcome:
     failed = () if has_queue else [request for visit in visits for request in visit.requests]
-    return Outcome(later=put_off(visits, 0), failed=failed, unread=len(visits))
+    return Outcome(later=put_off(visits, 0), failed=failed, unread=[each.target.id for each in visits])
 
 
 def failure(visits: Sequence[Visit], error: NetmendError, has_queue: bool) -> Outcome:
-    is_passing = isinstance(error, Contended | TryAgain) or (
-        isinstance(error, CloudError) and error.fault == "transient"
-    )
-    if is_passing and has_queue:
+    if is_passing(error) and has_queue:
         return Outcome(errors=[str(error)], later=put_off(visits, RETRY_SECONDS))
     return Outcome(errors=[str(error)], failed=[request for visit in visits for request in visit.requests])
+
+
+def failure_of(requests: Collection[Request], error: NetmendError, has_queue: bool) -> Outcome:
+    """For trouble that comes before their targets are known."""
+    if is_passing(error) and has_queue and all(each.hops < MAX_HOPS for each in requests):
+        return Outcome(errors=[str(error)], later=[Later(each, None, RETRY_SECONDS) for each in requests])
+    return Outcome(errors=[str(error)], failed=requests)
+
+
+def awaiting_refresh(requests: Sequence[Request], error: Unready, has_queue: bool) -> Outcome:
+    """The waits grow, so that a chain of messages outlasts the largest first refresh."""
+    waiting = [each for each in requests if has_queue and each.hops < MAX_HOPS]
+    failed = [each for each in requests if each not in waiting]
+    return Outcome(
+        errors=[str(error)] if failed or error.is_stuck else (),
+        failed=failed,
+        later=[Later(each, None, RETRY_SECONDS * max(1, each.hops)) for each in waiting],
+    )
+
+
+def shared_out(unread: Sequence[str], hops: int) -> Outcome:
+    shares = (Request("refresh", unread=some, hops=hops) for some in batched(unread, SOURCES_PER_MESSAGE))
+    return Outcome(later=[Later(each, None, 0) for each in shares])
+
+
+def unfollowed(request: Request, error: NetmendError | None, has_queue: bool) -> Outcome:
+    """For a request whose source has not been read. With no error, there was no time to."""
+    if error:
+        return failure_of([request], error, has_queue)
+    return Outcome(later=[Later(request, None, 0)]) if has_queue else Outcome(failed=[request])
+
+
+def joined(earlier: Sequence[Finding], outcome: Outcome, *, is_final: bool) -> Outcome:
+    """With an earlier run's repairs. If another round follows, that will report what is not yet made."""
+    if not is_final:
+        news = [each for each in outcome.news if each.reason not in ("quota", "depends")]
+        outcome = Outcome(findings=[each for each in outcome.findings if each.is_made], news=news)
+    untold = (each for each in earlier if not each.is_bookkeeping)
+    return replace(outcome, findings=[*earlier, *outcome.findings], news=[*untold, *outcome.news])

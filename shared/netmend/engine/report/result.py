@@ -48,18 +48,23 @@ def result_of(events: Iterable[Request], outcomes: Sequence[Outcome]) -> Result:
         failed=failed,
         follow_ups=_messages([*(later for each in outcomes for later in each.later), *second_reads]),
         checked=sum(each.checked for each in outcomes),
-        unread=sum(each.unread for each in outcomes),
+        unread=sum(len(each.unread) for each in outcomes),
     )
 
 
 def _messages(work: Iterable[Later]) -> list[tuple[Request, float]]:
-    pointers: dict[tuple[Request, float], list[Pointer]] = defaultdict(list)
-    for each in work:
-        if each.request.hops < MAX_HOPS:
-            bare = replace(each.request, pointers=(), source="", hops=each.request.hops + 1)
-            pointers[bare, each.delay].append(each.pointer)
-    return [
+    whole: list[tuple[Request, float]] = []
+    pointers: dict[tuple[Request, float, tuple[str, ...]], list[Pointer]] = defaultdict(list)
+    for each in (each for each in work if each.request.hops < MAX_HOPS):
+        request = replace(each.request, hops=each.request.hops + 1)
+        if each.pointer:  # a share of packs is a message's worth of work
+            pointers[replace(request, pointers=(), source=""), each.delay, each.pointer.packs].append(
+                each.pointer
+            )
+        else:
+            whole.append((request, each.delay))
+    return list(dict.fromkeys(whole)) + [
         (replace(request, pointers=some), delay)
-        for (request, delay), every in pointers.items()
+        for (request, delay, _), every in pointers.items()
         for some in batched(every, POINTERS_PER_MESSAGE)
     ]

@@ -14,7 +14,7 @@ from netmend.model.changes import Change, Hold
 from netmend.model.findings import finding_of
 from netmend.model.text import timestamp
 from netmend.records import ledger
-from netmend.records.digest import MEMORY, Entry
+from netmend.records.entry import MEMORY, Entry
 from netmend.records.ledger import Ledger, Notice
 
 _VANISHED = Hold(

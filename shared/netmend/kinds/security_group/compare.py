@@ -75,7 +75,7 @@ def _links(declared: Declared[Rule], present: Sequence[Described[Rule]]) -> dict
     # Anyone can write a tag, so it links only where there is no choice to make.
     tagged: dict[tuple[str, str], list[Rule]] = defaultdict(list)
     for described in strays.values():
-        if not declared.shadow_of(described.item):
+        if not declared.shadow_of(described.item) and described.item not in declared.unlisted:
             tagged[described.tags.get(ADDRESS_TAG, ""), described.item.direction].append(described.item)
     for address, rules in missing.items():
         if len(rules) == len(tagged[address]) == 1 and tagged[address][0].can_become(rules[0]):

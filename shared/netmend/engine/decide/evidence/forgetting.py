@@ -10,7 +10,7 @@ from netmend.engine.observe import Observation
 from netmend.model.claims import Claim
 from netmend.model.items import Item
 from netmend.model.text import DAY, HOUR
-from netmend.records.digest import MEMORY, Entry
+from netmend.records.entry import MEMORY, Entry
 from netmend.records.evidence import Evidence
 
 LATE_EVENTS = DAY  # for how long an event may still change a trusted value's grade
@@ -24,12 +24,16 @@ def worth_keeping(
     claims: dict[Item, list[Claim]] = defaultdict(list)
     for claim in observation.snapshot.entry(observation.target.id).claims if evidence else ():
         claims[claim.item].append(claim)
+    standing = (each for some in claims.values() for each in some if each.is_standing)
+    by_id = {each.cloud_id: each.item for each in standing if each.import_prefix is not None}
 
     def is_settled(known: Evidence) -> bool:
         """Whether the sources alone would come to the same answer, which is trust."""
         some, blank = claims[known.item], Evidence(known.item)
         if known.missed or known.removed_by_terraform or any(each.needs_evidence for each in some):
             return False
+        if known.by_person and by_id.get(known.by_person.item_id, known.item) != known.item:
+            return False  # it was edited into a resource that has another value, and a refresh may yet say so
         if known.by_terraform and now - known.by_terraform.learnt < HOUR:
             return False  # events of earlier calls may be yet to come, and have to be put in order
         return all(

@@ -44,6 +44,8 @@ class _Hearing:
         self._live = {each.item: each.id for each in observation.described}
         self._by_key: dict[str, set[Item]] = defaultdict(set)
         self._by_id: dict[str, dict[Item, float]] = defaultdict(dict)  # with since when, at the latest
+        by_id = (each for each in state.claims if each.is_standing and each.import_prefix is not None)
+        self._in_resource = {each.cloud_id: each.item for each in by_id}
         for claim in state.claims:
             self._index(claim.item, claim.cloud_id, entered(claim).written)
         for known in notes:
@@ -106,15 +108,17 @@ class _Hearing:
             known.by_person and 0 < known.live_since <= known.by_person.learnt
         ):
             return False
-        since = (
-            each for each in self._state.claims if each.item.key == item.key and entered(each).written > time
-        )
-        first = min(since, key=entered, default=None)
-        return first is None or first.item == item
+        # The apply wrote its own value to state, perhaps within the second of its call.
+        own = [each for each in self._state.claims if each.item.key == item.key]
+        since = [each for each in own if entered(each).written >= int(time)]
+        first = min((entered(each).written for each in since), default=None)
+        return first is None or any((each.item, entered(each).written) == (item, first) for each in since)
 
     def _made_by_person(self, item: Item, act: Act, is_edit: bool) -> None:
         known = self.notes[item]
-        if not _is_news(act, known.by_person) or self._only_puts_back(known, act.time):
+        # A refresh would give the value to the edited resource too, whichever other has it now.
+        is_anothers = self._in_resource.get(act.item_id, item) != item
+        if not _is_news(act, known.by_person) or (not is_anothers and self._only_puts_back(known, act.time)):
             return
         is_first = not known.by_terraform and not self._state.had_before(item, act.time)
         self.notes.update(

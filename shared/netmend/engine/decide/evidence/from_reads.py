@@ -10,10 +10,8 @@ from netmend.engine.observe import Observation
 from netmend.model.changes import Change
 from netmend.model.claims import NEVER, Claim, Declared
 from netmend.model.items import Item
-from netmend.records.evidence import Evidence
+from netmend.records.evidence import READ_LAG, Evidence
 from netmend.records.ledger import Ledger
-
-READ_LAG = 30  # seconds for which a read may miss what a call has made
 
 
 def strays(
@@ -60,7 +58,9 @@ def seen(
             left = max(
                 state.left(item), claim.arrival.after_leaving if claim and claim.arrival else state.left(item)
             )
-            shown = known.shown if known.shown and known.shown >= left.noticed else now
+            shown = (
+                known.shown if known.shown and known.shown >= max(left.noticed, known.surely_gone) else now
+            )
             notes.update(
                 item, live_since=known.live_since or now, shown=shown, missed=0 if claim else known.missed
             )
@@ -96,9 +96,9 @@ def note_repairs(notes: Notes, made: Iterable[Change]) -> None:
 def _is_back(known: Evidence, claim: Claim, snapshot: Snapshot, now: float) -> bool:
     """For a live value: the apply that removed it went on to make it again, though no event says so."""
     removed = known.removed_by_terraform
-    is_in_its_state = 0 < removed <= snapshot.digest.sources[claim.source].written and claim.joined < removed
+    is_in_its_state = 0 < removed <= snapshot.source(claim.source).written and claim.joined < removed
     is_settled = now > removed + max(snapshot.config.settle_seconds, READ_LAG)
-    return is_in_its_state and is_settled and not (known.is_back_by_hand or snapshot.unreadable)
+    return is_in_its_state and is_settled and not (known.is_back_by_hand or snapshot.may_hide_apply(removed))
 
 
 def _let_lapse(notes: Notes, item: Item, left_state: float, snapshot: Snapshot, settle: int) -> None:
@@ -109,7 +109,7 @@ def _let_lapse(notes: Notes, item: Item, left_state: float, snapshot: Snapshot, 
     vouch = known.by_terraform
     if not vouch or vouch.learnt < left_state:
         return
-    if snapshot.unreadable or any(int(lock.since) <= vouch.time for lock in snapshot.locks):
+    if snapshot.may_hide_apply(vouch.time) or any(int(lock.since) <= vouch.time for lock in snapshot.locks):
         return  # that apply's state may be yet to come
     # Anyone can send Terraform's user agent. A deployer's word holds until the value has gone and come back.
     last_chance = vouch.learnt + max(settle, READ_LAG)

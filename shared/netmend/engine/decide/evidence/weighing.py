@@ -57,10 +57,8 @@ class Weighing:
             return Graded(claim, "unverified", "duplicate_state", twin=twin)
         if self.was_made_again(claim, known):
             return Graded(claim, "unverified", "absorbed")
-        if self._snapshot.unreadable and known.is_withdrawn_from(claim):
-            return Graded(
-                claim, "unverified", "unreadable_source"
-            )  # that apply's state may be the unread one
+        if known.is_withdrawn_from(claim) and self._snapshot.may_hide_apply(known.removed_by_terraform):
+            return Graded(claim, "unverified", "unreadable_source")
         # As when an earlier version of a state is restored.
         is_revived = 0 < known.removed_by_terraform <= claim.joined
         arrival = claim.arrival or Arrival()
@@ -81,11 +79,7 @@ class Weighing:
             return Graded(claim, "unverified", "absorbed", settles_at=settles_at, is_put_back=is_put_back)
         if arrival.predates_evidence:
             return None
-        shown = (
-            known.shown
-            if known.shown >= max(arrival.after_leaving.noticed, known.removed_by_terraform)
-            else 0
-        )
+        shown = known.shown if known.shown >= max(arrival.after_leaving.noticed, known.surely_gone) else 0
         if not shown and claim.item not in self._live:
             return Graded(claim, "unverified", "never_applied")
         settles_at = max(arrival.at.noticed, shown or self._now) + settle
@@ -112,7 +106,7 @@ class Weighing:
             return True
         if claim.joined > former.joined:
             return False
-        if self._snapshot.digest.sources[claim.source].written <= former.joined:
+        if self._snapshot.source(claim.source).written <= former.joined:
             return True  # nobody has used this state since it was copied
         if known.by_person and known.by_person.time >= former.left.written:
             return True
@@ -121,15 +115,19 @@ class Weighing:
 
     def was_made_again(self, claim: Claim, known: Evidence) -> bool:
         """Terraform took the value away, a person put it back, and state never showed the gap."""
-        if not (known.is_withdrawn_from(claim) and known.is_back_by_hand):
+        # The person's event says nothing if it comes before Terraform's, but their later removal does.
+        was_back = known.is_back_by_hand or known.removed_by_person > known.removed_by_terraform
+        if not (known.is_withdrawn_from(claim) and was_back):
             return False
-        return self._snapshot.digest.sources[claim.source].written >= int(known.removed_by_terraform)
+        return self._snapshot.source(claim.source).written >= int(known.removed_by_terraform)
 
     def _is_unwanted(self, shadow: Graded) -> bool:
         claim, known = shadow.claim, self.known(shadow.claim)
         if shadow.doubt == "deposed":
             return False
-        if known.was_ended_by_terraform and known.is_back_by_hand:
+        # State may have taken it on again since, as a hotfix, and dropped it in an update that was refused.
+        was_readopted = claim.status == "former" and claim.joined > known.removed_by_terraform
+        if known.was_ended_by_terraform and known.is_back_by_hand and not was_readopted:
             return True
         beside = self._standalone(claim.target).get(claim.item.section)
         if claim.origin != "inline" or not beside or not known.is_hand_made:
@@ -158,7 +156,7 @@ class _Copies:
         self._standing = {(each.source, each.origin, each.item) for each in standing}
         self.withdrawn: dict[Item, list[Claim]] = {}
         for claim in entry.claims:
-            if claim.left_a_copy and claim.source in snapshot.digest.sources:
+            if claim.left_a_copy and snapshot.source(claim.source).role == "source":
                 self.withdrawn.setdefault(claim.item, []).append(claim)
 
     def lacking(self, claim: Claim) -> list[tuple[str, float]]:
