@@ -6,7 +6,7 @@ version: 1
 sources:
   - s3://acme-tfstate/network/
 
-# The journal, pauses and the digest of the sources. The CLI and the functions must share it,
+# The journal, pauses and the sources' claims. The CLI and the functions must share it,
 # or neither sees the other's repairs and pauses.
 store: s3://acme-netmend/store/
 
