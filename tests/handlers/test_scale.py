@@ -54,10 +54,12 @@ def test_a_large_first_refresh_is_shared_out_and_the_sweep_follows_it(world, mon
     monkeypatch.setattr("netmend.engine.report.outcomes.SOURCES_PER_MESSAGE", 2)
     groups = teams(world, 6)
     world.use_queue()
+    context = SimpleNamespace(invoked_function_arn="arn:aws:lambda:us-east-1:123456789012:function:netmend")
 
-    assert world.backfill()["queued"] == 3 + 1
+    assert world.backfill(context)["queued"] == 3 + 1
     assert (states_read(world), world.writes()) == ({}, [])
-    world.drain()
+    for message, _ in world.take_queued():
+        assert world.handle(message, context)["errors"] == []
 
     assert set(states_read(world).values()) == {1}
     assert [world.ports(each) for each in groups] == [[443]] * 6

@@ -44,7 +44,8 @@ def pointers(call: Call) -> list[Pointer]:
 
 def resolve(clouds: Clouds, place: Place, pointers: Sequence[Pointer], holders_of: HoldersOf) -> Resolved:
     """A move names only where the subnet went. The ACL that has drifted is the one that claims the subnet."""
-    moves = [each for each in pointers if each.is_destination]
+    if not (moves := [each for each in pointers if each.is_destination]):
+        return {}  # and the place may not be known
     acls = {
         each["NetworkAclId"]: each for each in describe(clouds, place, sorted({each.id for each in moves}))
     }
