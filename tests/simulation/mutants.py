@@ -116,19 +116,19 @@ def _locks_only(clouds, catalog, observations, needs_all, confirm=observe.confir
 
 
 MUTANTS = {
-    "guard_locks": Mutant(_without("guard_locks"), APPLY, 41),
-    "guard_other_locks": Mutant(_without("guard_other_locks"), APPLY, 426),
-    "guard_settle": Mutant(_without("guard_settle"), SETTLE, 44),
+    "guard_locks": Mutant(_without("guard_locks"), APPLY, 4),
+    "guard_other_locks": Mutant(_without("guard_other_locks"), APPLY, 466),
+    "guard_settle": Mutant(_without("guard_settle"), SETTLE, 90),
     "guard_sources": Mutant(_without("guard_sources"), KEEPS, 1429),
     "guard_pause": Mutant(_without("guard_pause"), PAUSE, 1),
-    "guard_undone": Mutant(_without("guard_undone"), PAUSE, 16),
-    "guard_failures": Mutant(_without("guard_failures"), REST, 19),
+    "guard_undone": Mutant(_without("guard_undone"), PAUSE, story=stories.undone_by_the_operator),
+    "guard_failures": Mutant(_without("guard_failures"), REST, 52),
     "guard_repeats": Mutant(_without("guard_repeats"), LIMIT, 14),
     "guard_rate": Mutant(_without("guard_rate"), LIMIT, 50),
-    "break glass": Mutant(_swap(break_glass, "pauses_for", lambda *_: []), PAUSE, 0),
-    "confirm": Mutant(_swap(observe, "confirm", _unconfirmed), APPLY, 41),
-    "source check": Mutant(_swap(observe, "confirm", _locks_only), APPLY, 309),
-    "lease": Mutant(_swap(Ledger, "is_leased", lambda *_: False), LEASE, 20),
+    "break glass": Mutant(_swap(break_glass, "pauses_for", lambda *_: []), PAUSE, 2),
+    "confirm": Mutant(_swap(observe, "confirm", _unconfirmed), APPLY, 20),
+    "source check": Mutant(_swap(observe, "confirm", _locks_only), APPLY, 1009),
+    "lease": Mutant(_swap(Ledger, "is_leased", lambda *_: False), LEASE, 0),
     "lease expiry": Mutant(
         _swap(Ledger, "is_leased", lambda ledger, now: bool(ledger.lease)), CONVERGENCE, 5
     ),
@@ -136,26 +136,24 @@ MUTANTS = {
     "crash recovery": Mutant(
         _swap(pending, "revisit", lambda *_: None),
         LIMIT,
-        32,
+        355,
     ),
     "former": Mutant(_without_doubt("former"), MAKES, 0),
-    "mirror": Mutant(_without_doubt("mirror"), MAKES, 453),
-    "unreadable_source": Mutant(_without_doubt("unreadable_source"), MAKES, 0),
-    "untrusted_inline": Mutant(_without_doubt("untrusted_inline"), MAKES, 1722),
-    "resume": Mutant(_swap(pauses, "_accept_live", _accepting_all), MAKES, 44),
+    "unreadable_source": Mutant(_without_doubt("unreadable_source"), MAKES, 172),
+    "resume": Mutant(_swap(pauses, "_accept_live", _accepting_all), MAKES, 295),
     # The rules of evidence, in the order of the table in docs/declared.md
-    "a default": Mutant(_swap(Weighing, "__init__", _without_defaults), MAKES, 29),
-    "duplicate_state": Mutant(_weighing(trusts="duplicate_state"), MAKES, 16),
+    "a default": Mutant(_swap(Weighing, "__init__", _without_defaults), MAKES, 56),
+    "duplicate_state": Mutant(_weighing(trusts="duplicate_state"), MAKES, 14),
     "there from the start": Mutant(
-        _weighing(claim_with=lambda claim: {"arrival": claim.arrival or Arrival()}), CONVERGENCE, 140
+        _weighing(claim_with=lambda claim: {"arrival": claim.arrival or Arrival()}), CONVERGENCE, 70
     ),
-    "a new resource": Mutant(_weighing(claim_with=_as_never_new), CONVERGENCE, 203),
+    "a new resource": Mutant(_weighing(claim_with=_as_never_new), CONVERGENCE, 104),
     "a new resource that is an edit": Mutant(
         _weighing(claim_with=_as_no_successor, is_edit=False), MAKES, story=stories.handed_back_after_an_edit
     ),
-    "never_applied": Mutant(_weighing(trusts="never_applied"), MAKES, 238),
-    "made by a person": Mutant(_weighing(by_person=None), MAKES, 71),
-    "made by Terraform": Mutant(_weighing(by_terraform=None), CONVERGENCE, 1),
-    "read before state had it": Mutant(_weighing(drifted=0), MAKES, 23),
-    "settling": Mutant(_weighing(trusts="settling"), MAKES, 268),
+    "never_applied": Mutant(_weighing(trusts="never_applied"), MAKES, 16),
+    "made by a person": Mutant(_weighing(by_person=None), MAKES, 241),
+    "made by Terraform": Mutant(_weighing(by_terraform=None), CONVERGENCE, 173),
+    "read before state had it": Mutant(_weighing(drifted=0), MAKES, 273),
+    "settling": Mutant(_weighing(trusts="settling"), MAKES, story=stories.closed_before_the_edits_event_came),
 }

@@ -2,6 +2,7 @@
 
 from functools import partial
 from random import Random
+from unittest.mock import patch
 
 from msgspec.structs import replace
 
@@ -74,6 +75,21 @@ def handed_back_after_an_edit(world):
     stage.edit(WIDE, NARROW)
 
 
+def undone_by_the_operator(world):
+    stage = Stage(world, SSH, NARROW)
+    stage.edit(NARROW, WIDE)
+    with patch.object(world.random, "choice", lambda options: options[-1]):  # the latest repair
+        stage.command(on_call.undo)
+
+
+def closed_before_the_edits_event_came(world):
+    stage = Stage(world, SSH, NARROW)
+    with patch.object(world.function, "publish", partial(world.function.send, delay=100)):
+        stage.by_hand(NARROW, WIDE)
+    world.scheduler.after(60, partial(stage.by_hand, WIDE, NARROW))
+    stage.run(stage.module.refresh_only())
+
+
 def deleted_after_a_migration(world):
     stage = Stage(world, SSH, NARROW)
     stage.module.migrate()
@@ -99,6 +115,8 @@ STORIES = {
     edited_under_a_refresh: MIXED_GROUP,
     closed_before_a_resume: MIXED_GROUP,
     handed_back_after_an_edit: MIXED_GROUP,
+    undone_by_the_operator: MIXED_GROUP,
+    closed_before_the_edits_event_came: MIXED_GROUP,
     deleted_after_a_migration: MIXED_GROUP,
     denied_a_lower_tls_version: POLICY,
     denied_an_inline_rule: INLINE_GROUP,

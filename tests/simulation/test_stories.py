@@ -5,11 +5,11 @@ import json
 import pytest
 
 from tests.released.code import ReleasedCode
-from tests.simulation.stories import STORIES, handed_back_after_an_edit, tell
+from tests.simulation.mutants import MUTANTS
+from tests.simulation.stories import STORIES, tell
 from tests.simulation.violation import MAKES
 
-# The release followed a rule by its address, which a hand-back keeps.
-FAULTS_OF_THE_RELEASE = [each for each in STORIES if each is not handed_back_after_an_edit]
+FAULTS_OF_THE_RELEASE = [each for each in STORIES if all(each is not one.story for one in MUTANTS.values())]
 
 
 @pytest.fixture(scope="module")
