@@ -69,7 +69,7 @@ def undo(world, process, store, target):
         world.referee.stops.undo_attempts.add(
             product.journal_entry(world.bucket.get(STORE + key).body).target.id
         )
-        product.undo(process, store, key.removeprefix(product.journal.FOLDER).removesuffix(".json"))
+        product.undo(process, store, key.removeprefix(product.journal.FOLDER).partition(".")[0])
 
 
 def plan(world, process, store, target):
